@@ -9,13 +9,13 @@ import pandas as pd
 
 from benchmarks.harness import Rate
 from benchmarks.studies import annotation_of, sample_study
+from reportgen.analyses.classes.analysis import find_classes
+from reportgen.analyses.comparisons.analysis import Comparison, compare
 from reportgen.parallel import Workers
 from reportgen.plan import Plan
 from reportgen.spec.classes import ClassOptions
-from reportgen.stages.classes import find_classes
-from reportgen.stages.comparisons import Comparison, compare
 from reportgen.study import Samples
-from tests.classes import made
+from tests.analyses.classes import made
 
 _SEED = 2006
 

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.harness import Rate
+from reportgen.analyses.clinic.analysis import associate
+from reportgen.analyses.quality.neighbours import compare_samples, find_duplicates, find_outliers
 from reportgen.parallel import Workers
-from reportgen.stages.adjustment import nuisance_basis
-from reportgen.stages.clinical import associate
+from reportgen.prepare.adjustment import nuisance_basis
 from reportgen.stats.components import most_variable, principal_components
-from reportgen.stats.neighbours import compare_samples, find_duplicates, find_outliers
 from reportgen.study import Samples, Survival
 
 Case = Callable[[np.random.Generator], tuple[pd.DataFrame, Samples]]

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.harness import Rate
+from reportgen.analyses.clusters.analysis import ALPHA
+from reportgen.analyses.clusters.forel import forel, profile_squares
 from reportgen.parallel import Workers
-from reportgen.stages.sample_clusters import ALPHA
-from reportgen.stats.forel import forel, profile_squares
-from tests.clusters.made import CLOUDS, Labelled, clusters_of, groups
+from tests.analyses.clusters.made import CLOUDS, Labelled, clusters_of, groups
 
 SIZES = (12, 24, 48, 96)  # taken in turn
 NULL_CLOUDS = 39  # a p-value is valid with any number; 200 would take five times as long

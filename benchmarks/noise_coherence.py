@@ -10,16 +10,16 @@ from scipy import special
 
 from benchmarks.harness import Rate
 from benchmarks.studies import annotation_of, sample_study
+from reportgen.analyses.coherence.analysis import COHERENT_ABOVE, Coherence, score_coherence
+from reportgen.analyses.coherence.weighted_enrichment import weigh_enrichment
+from reportgen.analyses.comparisons.analysis import Comparison, compare
+from reportgen.analyses.comparisons.design import plan_comparison
 from reportgen.annotation import Annotation, Terms
 from reportgen.gene_lists import GeneLists
 from reportgen.parallel import Workers, random_stream
 from reportgen.plan import Plan
 from reportgen.spec.coherence import CoherenceOptions
 from reportgen.spec.comparison import ComparisonOptions
-from reportgen.stages.coherence import COHERENT_ABOVE, Coherence, score_coherence
-from reportgen.stages.comparisons import Comparison, compare
-from reportgen.stages.design import plan_comparison
-from reportgen.stages.weighted_enrichment import weigh_enrichment
 from reportgen.stats.corrections import adjust
 from reportgen.study import Prepared, Samples
 

@@ -6,11 +6,11 @@ import numpy as np
 
 from benchmarks.harness import Rate
 from benchmarks.speed_modules import sample_tree
+from reportgen.analyses.modules.analysis import score_branches
+from reportgen.analyses.modules.branch_terms import Branches, find_branch_terms
 from reportgen.parallel import SERIAL, Workers
 from reportgen.spec.modules import ModuleOptions
-from reportgen.stages.branch_terms import Branches, find_branch_terms
-from reportgen.stages.modules import score_branches
-from tests.modules.made import with_names_shuffled
+from tests.analyses.modules.made import with_names_shuffled
 
 _SEED = 2009
 _PUBLISHED = {"scs": "g:SCS", "bonferroni": "Bonferroni", "BH": "Benjamini-Hochberg"}

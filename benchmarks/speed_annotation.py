@@ -11,7 +11,7 @@ from goatools.anno.gaf_reader import GafReader
 from goatools.obo_parser import GODag
 
 from benchmarks.harness import Timing, best_time
-from reportgen.readers.annotation import read_annotation
+from reportgen.readers.annotation.loading import read_annotation
 from reportgen.resources import shipped
 from reportgen.spec.annotation import AnnotationOptions
 

@@ -8,14 +8,14 @@ import numpy as np
 
 from benchmarks.harness import Timing, best_time, r_seconds
 from benchmarks.studies import annotation_of, sample_study
+from reportgen.analyses.classes.analysis import find_classes
+from reportgen.analyses.classes.ranked_enrichment import rank_terms
+from reportgen.analyses.comparisons.analysis import compare
+from reportgen.analyses.comparisons.design import Design
+from reportgen.analyses.enrichment import eligible_terms
 from reportgen.parallel import SERIAL
 from reportgen.plan import Plan
-from reportgen.stages.classes import find_classes
-from reportgen.stages.comparisons import compare
-from reportgen.stages.design import Design
-from reportgen.stages.enrichment import eligible_terms
-from reportgen.stages.ranked_enrichment import rank_terms
-from tests.classes import funcluster, made
+from tests.analyses.classes import funcluster, made
 from tests.made import load, make_annotation, make_prepared
 
 _FUNCLUSTER_SECONDS = 80.0

@@ -14,16 +14,16 @@ from sklearn.metrics import adjusted_rand_score, silhouette_score
 from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import Timing, best_time, r_seconds
+from reportgen.analyses.clusters.forel import forel, profile_squares
+from reportgen.analyses.clusters.partition import partition
+from reportgen.analyses.clusters.sample_space import sample_space
+from reportgen.analyses.clusters.valleys import best_labels
 from reportgen.arrays import Floats, Ints
 from reportgen.parallel import Workers
 from reportgen.stats.components import most_variable
-from reportgen.stats.forel import forel, profile_squares
-from reportgen.stats.gaps import best_labels
 from reportgen.stats.groups import centroids_of
-from reportgen.stats.partition import partition
 from reportgen.stats.rows import squared_distances
-from reportgen.stats.sample_space import sample_space
-from tests.clusters.made import Labelled, clusters_of, labelled_studies
+from tests.analyses.clusters.made import Labelled, clusters_of, labelled_studies
 
 # On the 500 genes that we use too, with the package's defaults otherwise.
 CONSENSUS = """

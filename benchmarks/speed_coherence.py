@@ -8,12 +8,12 @@ import numpy as np
 
 from benchmarks.harness import Timing, best_time, run_command
 from benchmarks.studies import annotation_of, sample_study
+from reportgen.analyses.coherence.analysis import Coherence, score_coherence
+from reportgen.analyses.coherence.weighted_enrichment import WeightedEnrichment, weigh_enrichment
+from reportgen.analyses.coherence.weighted_odds import WEIGHTS, weight_classes
+from reportgen.analyses.comparisons.analysis import Comparison, compare
 from reportgen.parallel import Workers
-from reportgen.stages.coherence import Coherence, score_coherence
-from reportgen.stages.comparisons import Comparison, compare
-from reportgen.stages.weighted_enrichment import WeightedEnrichment, weigh_enrichment
-from reportgen.stats.weighted_odds import WEIGHTS, weight_classes
-from tests.coherence.made import Made
+from tests.analyses.coherence.made import Made
 from tests.made import factor_values
 
 SAMPLED_DRAWS = 5  # of each size, for plain NumPy

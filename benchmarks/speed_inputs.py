@@ -10,7 +10,7 @@ import pyarrow as pa
 from pyarrow import csv
 
 from benchmarks.harness import Timing, best_time
-from reportgen.readers.expression import read_matrix
+from reportgen.readers.expression.loading import read_matrix
 
 
 def run(data: Path) -> list[Timing]:

@@ -12,18 +12,18 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import Timing, best_time, run_command
 from benchmarks.studies import annotation_of, sample_study
+from reportgen.analyses.modules.analysis import gene_profiles, gene_tree
+from reportgen.analyses.modules.branch_terms import Branches, find_branch_terms
 from reportgen.annotation import Terms
 from reportgen.arrays import Floats
 from reportgen.parallel import Workers
 from reportgen.spec.modules import ModuleOptions
-from reportgen.stages.branch_terms import Branches, find_branch_terms
-from reportgen.stages.modules import gene_profiles, gene_tree
 from reportgen.stats.linkage import average_linkage
 from reportgen.stats.rows import unit_rows
 from reportgen.stats.tree import Tree
 from reportgen.study import Prepared
+from tests.analyses.modules.made import awkward_matrices
 from tests.made import factor_values
-from tests.modules.made import awkward_matrices
 
 GENES = 20_000
 AWKWARD_GENES = 8_000

@@ -3,8 +3,8 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from reportgen.commands.build import Build, build, input_files
     from reportgen.errors import InputError, ReportgenError
-    from reportgen.run import Build, build, input_files
 
 __version__ = "0.1.0"
 __all__ = ["Build", "InputError", "ReportgenError", "__version__", "build", "input_files"]
@@ -16,6 +16,5 @@ def __getattr__(name: str) -> Any:
 
     if name not in __all__:
         raise AttributeError(f"module 'reportgen' has no attribute {name!r}")
-    return getattr(
-        import_module("reportgen.errors" if name.endswith("Error") else "reportgen.run"), name
-    )
+    module = "errors" if name.endswith("Error") else "commands.build"
+    return getattr(import_module(f"reportgen.{module}"), name)

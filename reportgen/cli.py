@@ -82,7 +82,7 @@ def build(
     Exit status: 0 built; 1 failed; 2 a fault in the spec or an input; 3 built, with cautions under
     --strict; 4 built, but without the PDF.
     """
-    from reportgen import run
+    from reportgen.commands import build as run
 
     shown = Measured if verbose else Progress if quiet else Bar if sys.stderr.isatty() else Lines
     with shown() as progress:
@@ -104,7 +104,7 @@ def build(
 @app.command()
 def check(spec: SpecFile) -> None:
     """Validate a spec and its files, and say what was understood."""
-    from reportgen.check import check_spec
+    from reportgen.commands.check import check_spec
 
     print("\n".join(check_spec(spec)))
 
@@ -116,7 +116,7 @@ def init(
     out: Annotated[Path, Option(metavar="SPEC", help="The spec to write.")] = Path("spec.toml"),
 ) -> None:
     """Look at a study's files and write a spec for them."""
-    from reportgen.starter import write_spec
+    from reportgen.commands.init import write_spec
 
     print("\n".join(write_spec(expression, samples, out)))
 
@@ -124,7 +124,7 @@ def init(
 @app.command()
 def demo(folder: Annotated[Path, Argument(metavar="DIR", help="Where to put it.")]) -> None:
     """Copy the sample study and its spec into a folder."""
-    from reportgen.demo import copy_demo
+    from reportgen.commands.demo import copy_demo
 
     print(f"Wrote the sample study. Next: reportgen build {copy_demo(folder)}")
 
@@ -151,7 +151,7 @@ def fetch(
     ] = "",
 ) -> None:
     """Download the current annotation of an organism."""
-    from reportgen.fetch import fetch as download
+    from reportgen.commands.fetch import fetch as download
 
     addresses = dict(pair.partition("=")[::2] for pair in address or ())
     with downloads() as progress:

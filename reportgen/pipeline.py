@@ -5,19 +5,19 @@ from functools import partial
 
 import pandas as pd
 
+from reportgen.analyses.classes.analysis import Classes, find_classes
+from reportgen.analyses.clinic.analysis import Associations, associate
+from reportgen.analyses.clusters.analysis import SampleClusters, cluster_samples
+from reportgen.analyses.coherence.analysis import Coherence, score_coherence
+from reportgen.analyses.coherence.weighted_enrichment import WeightedEnrichment, weigh_enrichment
+from reportgen.analyses.comparisons.analysis import Comparison, compare
+from reportgen.analyses.modules.analysis import Modules, find_modules
+from reportgen.analyses.quality.analysis import LIBRARY_SIZE, Quality, assess_quality
 from reportgen.annotation import Annotation, Terms
 from reportgen.parallel import Workers, random_stream
 from reportgen.plan import Plan
+from reportgen.prepare.adjustment import adjust
 from reportgen.progress import Progress
-from reportgen.stages.adjustment import adjust
-from reportgen.stages.classes import Classes, find_classes
-from reportgen.stages.clinical import Associations, associate
-from reportgen.stages.coherence import Coherence, score_coherence
-from reportgen.stages.comparisons import Comparison, compare
-from reportgen.stages.modules import Modules, find_modules
-from reportgen.stages.quality import LIBRARY_SIZE, Quality, assess_quality
-from reportgen.stages.sample_clusters import SampleClusters, cluster_samples
-from reportgen.stages.weighted_enrichment import WeightedEnrichment, weigh_enrichment
 from reportgen.study import Prepared, Skipped
 
 _SWITCHED_OFF = Skipped("This stage is switched off in the spec.")

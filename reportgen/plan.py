@@ -4,20 +4,20 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from reportgen.analyses.clusters.analysis import plan_sample_clusters
+from reportgen.analyses.comparisons.design import Design, plan_comparison
+from reportgen.analyses.modules.analysis import plan_modules
 from reportgen.annotation import Annotation
 from reportgen.errors import Faults, InputError
 from reportgen.gene_lists import GeneLists
+from reportgen.prepare.adjustment import plan_adjustment
+from reportgen.prepare.matrix import prepare
+from reportgen.readers.annotation.identifiers import find_genes
 from reportgen.readers.gene_lists import read_gene_lists
-from reportgen.readers.identifiers import find_genes
 from reportgen.readers.logo import read_logo
 from reportgen.readers.study import read_matrix_alone, read_study
 from reportgen.spec.expression import ExpressionOptions
 from reportgen.spec.root import Spec
-from reportgen.stages.adjustment import plan_adjustment
-from reportgen.stages.design import Design, plan_comparison
-from reportgen.stages.modules import plan_modules
-from reportgen.stages.prepare import prepare
-from reportgen.stages.sample_clusters import plan_sample_clusters
 from reportgen.study import Prepared, Remarks, Skipped, Study
 from reportgen.wording import listing
 

@@ -8,8 +8,8 @@ from scipy import sparse
 
 from reportgen.annotation import Annotation
 from reportgen.plan import make_plan
+from reportgen.prepare.matrix import fill_gaps
 from reportgen.spec.loading import load_spec
-from reportgen.stages.prepare import fill_gaps
 from reportgen.study import Prepared, Samples
 
 

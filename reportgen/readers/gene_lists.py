@@ -11,16 +11,16 @@ from reportgen.annotation import Annotation
 from reportgen.arrays import Bools, Ints
 from reportgen.errors import Faults, input_error
 from reportgen.gene_lists import GeneLists
-from reportgen.readers.genes import catalogue
-from reportgen.readers.identifiers import (
+from reportgen.readers.annotation.genes import catalogue
+from reportgen.readers.annotation.identifiers import (
     check_case,
     examples,
     find_genes,
     gene_table,
     split_shared,
 )
-from reportgen.readers.matching import Route, match_names
-from reportgen.readers.table import Row, name_key, read_rows
+from reportgen.readers.annotation.matching import Route, match_names
+from reportgen.readers.text.table import Row, name_key, read_rows
 from reportgen.spec.comparison import ComparisonOptions
 from reportgen.study import Remarks, Study
 from reportgen.wording import count, listing, percent

@@ -9,15 +9,20 @@ import pandas as pd
 from reportgen.annotation import Annotation
 from reportgen.arrays import Floats, Ints
 from reportgen.errors import Faults, InputError
-from reportgen.readers.annotation import read_annotation
-from reportgen.readers.expression import listed_as_samples, orient, read_matrix, without_extras
-from reportgen.readers.identifiers import identify, split_shared
-from reportgen.readers.matrix import Matrix
-from reportgen.readers.probes import GeneNames, are_probes, gene_names, read_probes
-from reportgen.readers.sample_files import Joined, join_samples, name_by_position, read_sample_file
-from reportgen.readers.samples import describe_samples
-from reportgen.readers.scale import settle_scale
-from reportgen.readers.table import Table
+from reportgen.readers.annotation.identifiers import identify, split_shared
+from reportgen.readers.annotation.loading import read_annotation
+from reportgen.readers.expression.loading import (
+    listed_as_samples,
+    orient,
+    read_matrix,
+    without_extras,
+)
+from reportgen.readers.expression.matrix import Matrix
+from reportgen.readers.expression.probes import GeneNames, are_probes, gene_names, read_probes
+from reportgen.readers.expression.scale import settle_scale
+from reportgen.readers.samples.files import Joined, join_samples, name_by_position, read_sample_file
+from reportgen.readers.samples.loading import describe_samples
+from reportgen.readers.text.table import Table
 from reportgen.spec.comparison import ComparisonOptions
 from reportgen.spec.expression import ExpressionOptions
 from reportgen.spec.root import Spec

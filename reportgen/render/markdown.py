@@ -4,7 +4,7 @@ import re
 
 from reportgen import __version__
 from reportgen.document import CODE, Digest, Paragraph, Report
-from reportgen.publish import SIGNATURE
+from reportgen.render.publish import SIGNATURE
 
 # Signs that start markup, HTML or an entity. "p < 0.05" and "min_size" need no escape.
 _MARKUP = re.compile(r"[\\`*\[\]|~$]|<(?!\s)|&(?=\S)|(?<!\w)_|_(?!\w)|^[#>+=-]|(?<=^\d)[.)](?=\s)")

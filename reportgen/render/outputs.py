@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 
 from reportgen.document import Report
-from reportgen.publish import Staging
 from reportgen.render.markdown import summary_markdown
 from reportgen.render.pages import print_page, screen_page
 from reportgen.render.press import Press, RenderError
+from reportgen.render.publish import Staging
 from reportgen.render.tables import tsv_chunks, workbook
 
 

@@ -1,0 +1,1 @@
+"""Which terms change, and the classes that they form."""

@@ -1,0 +1,229 @@
+"""Clinical variables tested against what the expression data gave: clusters, position, modules."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from reportgen.analyses.clinic.units import Units
+from reportgen.analyses.clinic.variable_tests import (
+    Outcome,
+    Targets,
+    compare_survival,
+    compare_values,
+)
+from reportgen.arrays import Floats
+from reportgen.prepare.adjustment import nuisance_basis
+from reportgen.stats.corrections import adjust
+from reportgen.stats.groups import group_means, indicators
+from reportgen.study import Samples
+from reportgen.variables import as_numbers, follow_up, kind_of, subject_codes
+from reportgen.wording import p_clause
+
+ALPHA = 0.05
+TOO_FEW = "too few samples to test"
+TAKEN_OUT = "taken out by adjust_for"
+CONSTANT = "nothing varies to test"
+
+_BLANK_ROW = {
+    "variable": "",
+    "against": "",
+    "test": "",
+    "n": 0,
+    "effect": np.nan,
+    "effect_type": "",
+    "p_value": np.nan,
+    "adjusted_p_value": np.nan,
+    "unit": "",  # what `n` counts: samples or subjects
+    "kind": "",  # numeric, ordered, categorical or survival
+    "strength": np.nan,  # the effect from 0 to 1, like a correlation without its sign
+    "direction": 0.0,  # 1 if a numeric target rises with the variable, -1 if it falls, else 0
+    "highest": "",  # the level or cluster with the highest ranks, or hazard
+    "lowest": "",
+    "note": "",  # why there is no verdict: TOO_FEW, TAKEN_OUT or CONSTANT
+}
+Row = dict[Any, Any]
+
+
+def _table(rows: list[Row] | None = None) -> pd.DataFrame:
+    """Return the rows with their p-values corrected, and the hopeless tests marked."""
+    blank = _BLANK_ROW | {"smallest_p": np.nan}
+    table = pd.DataFrame([blank | row for row in rows or [{}]]).iloc[: len(rows or [])]
+    adjusted = adjust(table["p_value"].to_numpy())
+    # The best that a test could do is to come next after those that passed.
+    at_best = table.pop("smallest_p") * table["p_value"].count() / (np.sum(adjusted <= ALPHA) + 1)
+    hopeless = (adjusted > ALPHA) & (at_best > ALPHA)
+    return table.assign(adjusted_p_value=adjusted, note=table["note"].mask(hopeless, TOO_FEW))
+
+
+@dataclass(frozen=True, eq=False)
+class Associations:
+    """Every variable against every target, under one correction. Empty if made with no tables."""
+
+    table: pd.DataFrame = field(default_factory=_table)  # by variable, then target
+    diagnostics: pd.DataFrame = field(default_factory=_table)  # the same, for the extra columns
+
+    def significant(self, *against: str) -> pd.DataFrame:
+        """Return each variable's best significant row against these targets or any, best first."""
+        rows = self.table[self.table["adjusted_p_value"] <= ALPHA]
+        rows = rows[rows["against"].isin(against)] if against else rows
+        best_first = rows.sort_values(["p_value", "strength"], ascending=[True, False])
+        return best_first.drop_duplicates("variable")
+
+    def leading(self, *against: str, most: int = 3) -> list[str]:
+        """Return the columns of the sample table that are most significant, if any are."""
+        rows = self.significant(*against)
+        return list(rows.loc[rows["kind"] != "survival", "variable"].head(most))
+
+
+def associate(
+    targets: pd.DataFrame,
+    samples: Samples,
+    *,
+    rng: np.random.Generator,
+    extra: pd.DataFrame | None = None,
+) -> Associations:
+    """Test each variable, and survival, against each column of `targets`.
+
+    The rows of `targets` and `extra` are the samples, in order. Targets have no gaps, and come from
+    the matrix with `samples.adjust_for` taken out. The columns of `extra` are tested as the
+    variables are, but corrected apart from them.
+    """
+    groups = _group_targets(targets)
+    tester = _Tester(samples, groups)
+    of_variables, of_survival, of_extra = rng.spawn(3)
+    rows = [*tester.variables(samples.table[list(samples.variables)], of_variables)]
+    rows += tester.survival(of_survival)
+    diagnostics = [] if extra is None else [*tester.variables(extra, of_extra)]
+    return Associations(_table(rows), _table(diagnostics))
+
+
+def verdict_of(row: Row | pd.Series) -> str:
+    """Return a test's adjusted p in words, or why it has none."""
+    return row["note"] or p_clause(row["adjusted_p_value"], "adjusted p")
+
+
+def _group_targets(targets: pd.DataFrame) -> list[Targets]:
+    groups = []
+    for name, column in targets.select_dtypes("category").items():
+        levels = [str(level) for level in column.cat.remove_unused_categories().cat.categories]
+        groups.append(Targets([str(name)], indicators(as_numbers(column)), levels))
+    numeric = targets.select_dtypes(exclude="category")
+    if numeric.shape[1]:
+        groups.append(Targets([str(name) for name in numeric], numeric.to_numpy(float)))
+    return groups
+
+
+class _Tester:
+    """Turns the variables of one study into rows of the table."""
+
+    def __init__(self, samples: Samples, groups: list[Targets]) -> None:
+        self._samples, self._groups = samples, groups
+        self._subjects = subject_codes(samples)
+        self._nuisance = nuisance_basis(samples)
+        self._unit = "samples" if samples.subjects is None else "subjects"
+
+    def variables(self, table: pd.DataFrame, rng: np.random.Generator) -> Iterator[Row]:
+        for (name, column), stream in zip(table.items(), rng.spawn(table.shape[1]), strict=True):
+            kind, values = kind_of(column), as_numbers(column)
+            units = Units(values, self._subjects)
+            shared = {"variable": name, "kind": kind, "n": units.n_subjects, "unit": self._unit}
+            if len(np.unique(units.values)) < 2:
+                yield from self._untested(shared, CONSTANT if len(units.values) > 2 else TOO_FEW)
+                continue
+            levels = [*map(str, column.cat.categories)] if kind == "categorical" else None
+            inflation = self._inflation(values, as_levels=bool(levels))
+            if name in self._samples.adjust_for or inflation < 1e-6:
+                yield from self._untested(shared, TAKEN_OUT)
+                continue
+            for targets in self._groups:
+                outcome = compare_values(units, levels, targets, stream)
+                yield from _rows(shared, targets, outcome, inflation)
+
+    def survival(self, rng: np.random.Generator) -> Iterator[Row]:
+        survival, table = self._samples.survival, self._samples.table
+        if survival is None:
+            return
+        time, event = follow_up(self._samples).to_numpy().T
+        name = "survival time" if "survival" in self._samples.variables else "survival"
+        models: dict[str, Floats] = {name: np.zeros((len(table), 0))}
+        if survival.covariates:
+            columns = np.hstack([_covariate(table[column]) for column in survival.covariates])
+            by_subject = group_means(columns.T, self._subjects).T
+            adjusted = f"{name}, adjusted for {', '.join(survival.covariates)}"
+            models[adjusted] = by_subject[self._subjects]
+        for variable, covariates in models.items():
+            units = Units(np.where(np.isnan(covariates).any(axis=1), np.nan, time), self._subjects)
+            n = units.n_subjects
+            shared = {"variable": variable, "kind": "survival", "n": n, "unit": self._unit}
+            too_few = n < covariates.shape[1] + 3
+            if too_few or not (units.means(event[:, None]) > 0).any():
+                yield from self._untested(shared, TOO_FEW if too_few else CONSTANT)
+                continue
+            known = units.means(np.column_stack([event, covariates]))
+            for targets in self._groups:
+                outcome = compare_survival(units, known[:, 0], known[:, 1:], targets, rng)
+                yield from _rows(shared, targets, outcome)
+
+    def _untested(self, shared: Row, note: str) -> list[Row]:
+        names = [name for targets in self._groups for name in targets.names]
+        return [shared | {"against": name, "note": note} for name in names]
+
+    def _inflation(self, values: Floats, *, as_levels: bool) -> float:
+        """Return the factor by which `adjust_for` multiplies a test statistic on noise.
+
+        Adjusted targets have fewer dimensions to vary in. A variable that is balanced over the
+        batches lies wholly in these, and so correlates with them by chance more than its number of
+        samples suggests. One that follows the batches lies outside them, and gives 0.
+        """
+        if not self._nuisance.shape[1]:
+            return 1.0
+        known = ~np.isnan(values)
+        subjects = np.unique(self._subjects[known], return_inverse=True)[1]
+        scores = indicators(values[known]) if as_levels else values[known, None]
+        width = scores.shape[1]
+        both = np.hstack([scores, self._nuisance[known]]).T
+        both -= both.mean(axis=1, keepdims=True)
+        between = group_means(both, subjects)[:, subjects]
+        parts = (between, subjects.max()), (both - between, len(subjects) - subjects.max() - 1)
+        part, dimensions = max(parts, key=lambda pair: np.square(pair[0][:width]).sum())
+        variable, nuisance = part[:width], part[width:]
+        of_variable = 1 - np.square(variable @ nuisance.T).sum() / np.square(variable).sum()
+        of_noise = 1 - np.square(nuisance).sum() / dimensions
+        return of_variable / max(of_noise, 1e-6)
+
+
+def _covariate(column: pd.Series) -> Floats:
+    values = as_numbers(column)[:, None]
+    if kind_of(column) == "numeric":
+        return values
+    return np.where(np.isnan(values), np.nan, values == np.unique(values[values >= 0])[1:])
+
+
+def _rows(shared: Row, targets: Targets, outcome: Outcome, inflation: float = 1) -> Iterator[Row]:
+    p, method = outcome.tails.p, outcome.tails.method
+    if inflation > 1:
+        p = special.chdtrc(outcome.df, special.chdtri(outcome.df, p) / inflation)
+    columns = {
+        "test": outcome.test,
+        "effect": outcome.effect,
+        "p_value": p,
+        "smallest_p": outcome.tails.smallest_p,
+        "strength": outcome.strength,
+        "direction": outcome.direction,
+        "highest": outcome.highest,
+        "lowest": outcome.lowest,
+    }
+    lists = {key: np.broadcast_to(column, p.shape).tolist() for key, column in columns.items()}
+    if method != "approximate":
+        lists["test"] = [f"{test}, {method}" for test in lists["test"]]
+    for i, name in enumerate(targets.names):
+        row = shared | {"against": name}
+        if outcome.df[i]:
+            results = {key: column[i] for key, column in lists.items()}
+            yield row | results | {"effect_type": outcome.effect_type}
+        else:
+            yield row | {"note": CONSTANT}

@@ -1,0 +1,182 @@
+"""What the section on clusters says of their genes."""
+
+import pandas as pd
+
+from reportgen.analyses.clusters.analysis import SampleClusters
+from reportgen.analyses.clusters.genes import LEAST_MARKER_EFFECT, MARKER_LIST, ClusterGenes
+from reportgen.analyses.columns import (
+    ADJUSTED_P,
+    SOURCE,
+    TERM,
+)
+from reportgen.charts.heatmap import heatmap, z_scores
+from reportgen.document import (
+    Block,
+    Column,
+    Details,
+    Export,
+    Figure,
+    Heading,
+    Paragraph,
+    Place,
+    Table,
+)
+from reportgen.study import Prepared
+from reportgen.wording import count, listing
+
+_ANCHOR = "cluster-genes"
+_HEATMAP_ROWS = 20
+_TERMS_PER_LIST = 8
+
+
+def gene_blocks(clusters: SampleClusters, prepared: Prepared, tracks: pd.DataFrame) -> list[Block]:
+    """Return the markers' heatmap, the discriminant genes, any clusters of genes, and the terms."""
+    genes = clusters.genes
+    blocks: list[Block] = [
+        *_marker_figure(clusters, prepared, tracks),
+        *_discriminant_blocks(clusters),
+        *_gene_cluster_blocks(genes),
+    ]
+    if len(genes.terms):
+        blocks.append(_term_table(genes))
+    elif genes.terms_tested:
+        blocks.append(Paragraph("No term is significantly enriched among these genes."))
+    if len(genes.markers):
+        blocks.append(Details("cluster-markers", "Marker genes", [_marker_table(genes)]))
+    return [Heading("The genes behind the clusters", id=_ANCHOR), *blocks] if blocks else []
+
+
+def gene_exports(clusters: SampleClusters) -> list[Export]:
+    genes = clusters.genes
+    exports = [
+        Export("discriminant_genes", genes.discriminant),
+        Export("cluster_markers", genes.markers),
+        Export("cluster_terms", genes.terms.drop(columns="url")),
+    ]
+    if clusters.options.gene_clusters:
+        exports.append(Export("gene_clusters", genes.gene_clusters))
+    return exports
+
+
+def gene_places(genes: ClusterGenes) -> list[Place]:
+    terms = genes.terms.groupby("list")["term_name"].agg(list)
+    return [
+        Place(
+            f"Marker of cluster {name}",
+            "cluster-markers",
+            list(own["gene"]),
+            terms.get(MARKER_LIST.format(name), ()),
+        )
+        for name, own in genes.markers.groupby("cluster", sort=False)
+    ]
+
+
+def _marker_figure(
+    clusters: SampleClusters, prepared: Prepared, tracks: pd.DataFrame
+) -> list[Block]:
+    markers = clusters.genes.markers
+    if markers.empty:
+        return []
+    each = max(1, _HEATMAP_ROWS // markers["cluster"].nunique())
+    shown = markers.groupby("cluster").head(each)
+    graphic = heatmap(
+        z_scores(prepared.values[shown.index][:, clusters.order]),
+        key_title="Expression (SD from the gene's mean)",
+        row_labels=list(shown["gene"]),
+        column_labels=list(clusters.cluster.index[clusters.order]),
+        tracks=tracks.iloc[clusters.order],
+        max_height=11.0 * len(shown),
+    )
+    caption = (
+        "The genes that are most clearly higher in one cluster than in the other samples, which "
+        "stand by cluster and then along the main line. The clusters were made from the genes, so "
+        "some such pattern appears in any study: it describes them and does not confirm them."
+    )
+    return [Figure("cluster-marker-heatmap", "The best markers of each cluster.", caption, graphic)]
+
+
+def _discriminant_blocks(clusters: SampleClusters) -> list[Block]:
+    genes, least = clusters.genes, f"{clusters.options.min_j5:g}"
+    if genes.ends is None:
+        return []
+    start, end = genes.ends
+    if genes.discriminant.empty:
+        text = f"No gene differs between {start} and {end} by {least} times the average difference."
+        return [Paragraph(text)]
+    columns = [
+        Column("gene", "Gene"),
+        Column("higher_in", "Higher in"),
+        Column("log2_difference", "Difference (log2)", "number"),
+        Column("j5", "J5", "number", decimals=1),
+        Column("support", "Support", "percent"),
+    ]
+    caption = (
+        f"J5 is the difference of means, {end} minus {start}, over that of the average gene; "
+        f"{count(len(genes.discriminant), 'gene')} reached ±{least}. Support is the share of "
+        "resamples, each leaving a few samples out, in which the gene still does."
+    )
+    title = f"Genes that tell the two ends of the main line apart, {start} and {end}."
+    return [
+        Table(
+            "discriminant-genes",
+            title,
+            genes.discriminant,
+            columns,
+            caption,
+            export="discriminant_genes",
+            pdf_rows=5,
+        )
+    ]
+
+
+def _gene_cluster_blocks(genes: ClusterGenes) -> list[Block]:
+    if genes.gene_clusters.empty:
+        return []
+    by_cluster = genes.gene_clusters.groupby("gene_cluster", sort=False)["gene"]
+    table = by_cluster.agg(size="size", genes=lambda names: listing(names, 30)).reset_index()
+    columns = [
+        Column("gene_cluster", "Gene cluster"),
+        Column("size", "Size", "integer"),
+        Column("genes", "Genes", "long"),
+    ]
+    caption = (
+        f"FOREL as published, on the correlations between the {len(genes.gene_clusters):,} most "
+        "variable genes. It puts genes in clusters whether or not they move together."
+    )
+    title = "FOREL with genes as the objects."
+    return [Table("gene-clusters", title, table, columns, caption, "gene_clusters", pdf_rows=5)]
+
+
+def _term_table(genes: ClusterGenes) -> Table:
+    ranks = genes.terms.groupby("list").cumcount()
+    shown = genes.terms.loc[ranks[ranks < _TERMS_PER_LIST].sort_values(kind="stable").index]
+    columns = [
+        Column("list", "Gene list"),
+        TERM,
+        SOURCE,
+        Column("overlap", "Hits", "integer"),
+        ADJUSTED_P,
+        Column("genes", "Genes", "long", in_pdf=False),
+    ]
+    caption = (
+        "The best terms of each list, by the EASE test with one correction over all lists. A term "
+        "says what the genes have in common, and is no evidence that the clusters are real."
+    )
+    title = "What these genes do."
+    return Table("cluster-terms", title, shown, columns, caption, "cluster_terms", pdf_rows=6)
+
+
+def _marker_table(genes: ClusterGenes) -> Table:
+    ranks = genes.markers.groupby("cluster").cumcount()
+    columns = [
+        Column("cluster", "Cluster"),
+        Column("gene", "Gene"),
+        Column("log2_difference", "Difference (log2)", "number"),
+        Column("effect", "Difference (SD)", "number"),
+    ]
+    caption = (
+        "Each gene is highest in its cluster, and there at least "
+        f"{LEAST_MARKER_EFFECT} standard deviations above all other samples."
+    )
+    shown = genes.markers.loc[ranks.sort_values(kind="stable").index]
+    return Table("marker-genes", "Markers, best first.", shown, columns, caption, "cluster_markers")

@@ -1,0 +1,1 @@
+"""Which terms behave as a unit."""

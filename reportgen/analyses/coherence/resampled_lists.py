@@ -1,0 +1,115 @@
+"""The gene lists that a comparison would give if its variable made no difference."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from reportgen.analyses.comparisons.analysis import Differential
+from reportgen.analyses.comparisons.design import Design, Direction
+from reportgen.arrays import Floats, Ints
+from reportgen.parallel import blocks
+from reportgen.stats.permutation import log_arrangements
+from reportgen.stats.rows import ROWS_AT_ONCE
+
+Scheme = Literal["permutation", "rotation"]
+_CELLS_AT_ONCE = 200_000  # so that the statistics of a few draws stay in the processor's cache
+
+
+@dataclass(frozen=True, eq=False)
+class ListMaker:
+    """Rebuilds a comparison's lists for other arrangements of the samples.
+
+    Rearranging the samples is the same as rearranging the tested columns, so the matrix stays as
+    it is and one product gives every gene's effect for many draws. A *frame* is such an
+    arrangement: tested columns x units, orthonormal, and at right angles to blocks and covariates.
+    """
+
+    design: Design
+    scheme: Scheme
+    # Units x genes, without blocks and covariates, and scaled so that a gene's *strength*, the
+    # length of its effects in a frame, rises with its moderated F alike for all genes.
+    scaled: Floats
+    # Turns a scaled change into the strength that it is worth: one that just reaches the lists'
+    # fold change is worth that of their weakest gene. None where no fold change is asked for.
+    change_worth: Floats | None
+
+    @property
+    def observed(self) -> Floats:
+        """The real arrangement, as a stack of one frame."""
+        return self.design.model.tested_basis.T[None]
+
+    def draw(self, n: int, rng: np.random.Generator) -> Floats:
+        """Return a stack of `n` random frames."""
+        model = self.design.model
+        n_units, n_tested = model.tested_basis.shape
+        if self.scheme == "permutation":
+            orders = np.empty((n, n_units), np.int64)
+            shuffled = np.argsort(model.blocks + rng.random((n, n_units)), axis=1)
+            orders[:, np.argsort(model.blocks, kind="stable")] = shuffled
+            return model.tested_basis[orders].transpose(0, 2, 1)
+        noise = model.without_nuisance(rng.standard_normal((n * n_tested, n_units)))
+        q, r = np.linalg.qr(noise.reshape(n, n_tested, n_units).transpose(0, 2, 1))
+        # LAPACK chooses the signs by the data, which would favour one direction.
+        return q.transpose(0, 2, 1) * np.sign(np.diagonal(r, axis1=1, axis2=2))[..., None]
+
+    def lists(self, frames: Floats, lengths: dict[Direction, int]) -> dict[Direction, Floats]:
+        """Return each direction's list as genes x frames: a listed gene's score, and else 0.
+
+        The cuts on F and on fold change are eased together until a list has its length.
+        """
+        n_genes = self.scaled.shape[1]
+        found = {direction: np.empty((n_genes, len(frames)), np.float32) for direction in lengths}
+        for batch in blocks(len(frames), max(16, _CELLS_AT_ONCE // (n_genes * frames.shape[1]))):
+            signed = self._scores(frames[batch])
+            for direction, length in lengths.items():
+                scores = -signed if direction == "down" else signed
+                last = np.partition(scores, -length)[:, [-length]]
+                found[direction][:, batch] = (scores * (scores >= last)).T
+        return found
+
+    def _scores(self, frames: Floats) -> Floats:
+        """Return the lesser of each gene's strength and its change's worth, with its sign."""
+        model, (n_frames, n_tested, n_units) = self.design.model, frames.shape
+        effects = frames.reshape(-1, n_units).astype(np.float32) @ self.scaled
+        to_coefficients = np.linalg.inv(model.tested_basis.T @ model.tested).astype(np.float32)
+        worth = self.change_worth
+        if self.design.kind != "several groups":
+            slope = to_coefficients[0, 0]
+            effects *= np.sign(slope) * (1 if worth is None else np.minimum(abs(slope) * worth, 1))
+            return effects
+        effects = effects.reshape(n_frames, n_tested, -1)
+        strength = np.sqrt(np.einsum("ftg,ftg->fg", effects, effects))
+        if worth is None:
+            return strength
+        change = self.design.log2_fold_change((to_coefficients @ effects).transpose(0, 2, 1))
+        return np.minimum(strength, change * worth)
+
+
+def plan_lists(differential: Differential, filled: Floats, genes: Ints, draws: int) -> ListMaker:
+    """Prepare to rebuild lists from `genes`, which are rows of `filled`.
+
+    Samples are permuted, within blocks, where that is exact and allows at least `draws` different
+    arrangements. Otherwise they are rotated (Langsrud 2005). The variance prior is kept as fitted.
+    """
+    design, moderated = differential.design, differential.moderated
+    model = design.model
+    scaled = np.empty((len(model.blocks), len(genes)), np.float32)
+    spread = np.empty(len(genes))
+    for block in blocks(len(genes), ROWS_AT_ONCE):
+        free = model.without_nuisance(design.response(filled[genes[block]]))
+        # F is in proportion to explained / (prior + total - explained), and only the explained
+        # sum of squares changes with the frame.
+        squares = moderated.prior_variance[genes[block]]
+        if np.isfinite(moderated.prior_df):
+            squares = moderated.prior_df * squares + np.vecdot(free, free)
+        spread[block] = np.where(squares > 0, np.sqrt(squares), 1)
+        scaled[:, block] = free.T / spread[block]
+    listed = (differential.table["list"] != "").to_numpy()[genes]
+    worth = None
+    if design.least_change and listed.any():
+        weakest = np.linalg.norm(model.tested_basis.T @ scaled[:, listed], axis=0).min()
+        worth = (spread * weakest / design.least_change).astype(np.float32)
+    enough = log_arrangements(model.blocks, model.tested) >= np.log(draws)
+    can_permute = enough and not model.covariate_basis.size
+    return ListMaker(design, "permutation" if can_permute else "rotation", scaled, worth)

@@ -1,0 +1,1 @@
+"""Which genes change, for each design."""

@@ -1,0 +1,131 @@
+"""One whole build, from a spec to a published folder."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from reportgen.errors import input_error
+from reportgen.progress import Progress
+from reportgen.render.press import Press
+from reportgen.render.publish import Folder, checksum
+from reportgen.spec.loading import load_spec
+from reportgen.spec.root import Format, Spec
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from reportgen.parallel import Workers
+
+
+@dataclass(frozen=True, eq=False)
+class Build:
+    """A finished build."""
+
+    directory: Path
+    tables: "dict[str, pd.DataFrame]"  # every table under `tables/`, by its name without `.tsv`
+    results: dict[str, Any]  # as in `results.json`
+    pdf_error: str  # why the PDF could not be made; empty if it was, or was not asked for
+
+    @property
+    def cautions(self) -> list[str]:
+        return self.results["cautions"]
+
+
+def build(
+    spec: str | os.PathLike[str],
+    out: str | os.PathLike[str] | None = None,
+    *,
+    formats: Sequence[Format] | None = None,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> Build:
+    """Build the report that a spec describes, and return its tables.
+
+    `out` and `formats` take the place of the spec's `[output]` keys. `threads` defaults to the
+    CPUs that this process may use. Raises `InputError` for a fault in the spec or an input, and
+    `ReportgenError` if the report cannot be written.
+    """
+    spec_file = Path(spec)
+    settings = load_spec(spec_file).with_formats(formats)
+    folder = Folder(Path(out or settings.output.directory), [spec_file, *settings.input_files()])
+    folder.check(settings.output.formats)
+    with Press() as press:
+        if "pdf" in settings.output.formats:
+            press.expect_pdf()
+        return _build(settings, spec_file.name, folder, press, threads, progress or Progress())
+
+
+def input_files(spec: str | os.PathLike[str]) -> list[Path]:
+    """Return the files that a spec reads, for a workflow manager to watch."""
+    return load_spec(Path(spec)).input_files()
+
+
+def _build(
+    spec: Spec,
+    spec_name: str,
+    folder: Folder,
+    press: Press,
+    threads: int | None,
+    progress: Progress,
+) -> Build:
+    # These take a second to import, which the worker spends on starting up.
+    from reportgen.pipeline import analyse
+    from reportgen.plan import make_plan
+    from reportgen.render.figures import Figures
+    from reportgen.render.outputs import write_outputs
+    from reportgen.render.results import results_json, results_record
+    from reportgen.report.compose import compose
+
+    date = _build_date()
+    with _workers(threads) as workers:
+        progress.threads(workers.threads)
+        with progress.step("Reading the study"):
+            plan = make_plan(spec, spec_name)
+            inputs = [(path.name, checksum(path)) for path in spec.input_files()]
+        results = analyse(plan, workers, progress)
+        with progress.step("Figures"):
+            figures = Figures(press)
+            report = compose(plan, results, inputs=inputs, date=date, on_section=figures.start)
+            svgs = figures.finish()
+    with progress.step("Report and tables"), folder.staging() as staging:
+        options = spec.output
+        pdf_error = write_outputs(
+            report, svgs, staging, press, formats=options.formats, paper=options.paper
+        )
+        settings = spec.model_dump(mode="json")
+        record = results_record(report, spec=settings, inputs=inputs, outputs=staging.checksums)
+        staging.publish(results_json(record))
+    tables = {export.name: export.data for export in report.exports}
+    return Build(folder.path, tables, record, pdf_error)
+
+
+@contextmanager
+def _workers(threads: int | None) -> "Iterator[Workers]":
+    import joblib
+    import pyarrow
+    import scipy.linalg  # noqa: F401  # SciPy has a BLAS of its own, and only a loaded one is pinned
+    from threadpoolctl import threadpool_limits
+
+    from reportgen.parallel import Workers
+
+    threads = threads or joblib.cpu_count()  # knows a container's limit
+    before = pyarrow.cpu_count()
+    pyarrow.set_cpu_count(threads)
+    try:
+        with threadpool_limits(1):
+            yield Workers(threads)
+    finally:
+        pyarrow.set_cpu_count(before)
+
+
+def _build_date() -> str:
+    epoch = os.environ.get("SOURCE_DATE_EPOCH")
+    try:
+        return datetime.fromtimestamp(int(epoch), UTC).date().isoformat() if epoch else ""
+    except (ValueError, OverflowError, OSError):
+        cause = f'"{epoch}" is not a time.'
+        raise input_error("SOURCE_DATE_EPOCH", "", cause, "Give seconds since 1970.") from None

@@ -1,0 +1,1 @@
+"""From the matrix as read to the one that is analysed."""

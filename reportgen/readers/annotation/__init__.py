@@ -1,0 +1,1 @@
+"""Genes, their identifiers and their terms."""

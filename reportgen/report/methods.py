@@ -1,0 +1,55 @@
+"""The last section: methods for a manuscript, references, and what is needed to repeat a build."""
+
+import platform
+from collections.abc import Sequence
+from importlib.metadata import version
+
+import pandas as pd
+
+from reportgen import __version__
+from reportgen.annotation import Release
+from reportgen.document import Block, Column, Heading, Paragraph, References, Section, Table
+from reportgen.plan import Plan
+from reportgen.report.references import cited_in
+from reportgen.study import Skipped
+from reportgen.wording import listing
+
+_LIBRARIES = {"numpy": "NumPy", "scipy": "SciPy", "pandas": "pandas", "numba": "Numba"}
+
+
+def methods_section(
+    plan: Plan, sections: Sequence[Section], inputs: Sequence[tuple[str, str]]
+) -> Section:
+    versions = {"Python": platform.python_version()}
+    versions |= {name: version(package) for package, name in _LIBRARIES.items()}
+    releases = () if isinstance(plan.annotation, Skipped) else plan.annotation.releases
+    software = listing(f"{name} {number}" for name, number in versions.items())
+    opening = (
+        f"The analysis was run with reportgen {__version__} ({software}), seed {plan.spec.seed}."
+    )
+    if releases:
+        opening += f" Annotation came from {listing(map(_credit, releases), most=30)}."
+    blocks: list[Block] = [Paragraph(opening)]
+    blocks += [Paragraph(section.methods) for section in sections if section.methods]
+    if references := cited_in(" ".join(section.methods for section in sections)):
+        blocks += [Heading("References", id="references"), References(references)]
+    blocks.append(
+        Table(
+            id="inputs",
+            title="Input files.",
+            data=pd.DataFrame(inputs, columns=["file", "sha256"]),
+            columns=[Column("file", "File"), Column("sha256", "SHA-256")],
+            caption="Every setting, the defaults too, is in results.json.",
+            pdf_rows=20,
+        )
+    )
+    headline = {
+        "versions": versions,
+        "annotation": [{"name": r.name, "release": r.version} for r in releases],
+    }
+    return Section("methods", "Methods", [], blocks, headline=headline)
+
+
+def _credit(release: Release) -> str:
+    about = "; ".join(filter(None, (release.version, release.licence)))
+    return f"{release.name} ({about})" if about else release.name

@@ -1,0 +1,129 @@
+"""The first page: what was found, tied across the sections, and one picture."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from reportgen.analyses.modules.analysis import Modules
+from reportgen.charts.heatmap import heatmap, z_scores
+from reportgen.document import Block, Digest, Figure, Section
+from reportgen.pipeline import Results
+from reportgen.report.layout import SampleLayout
+from reportgen.stats.components import most_variable
+from reportgen.study import Skipped
+from reportgen.wording import count, listing, percent, shorten
+
+# How many of each section's findings stand in the summary, and under what word.
+_DIGESTS = {
+    "data": ("The study", 1),
+    "modules": ("Modules", 2),
+    "classes": ("Comparisons", 12),
+    "coherence": ("Coherence", 1),
+    "clusters": ("Clusters", 4),
+}
+_MODULES_SHOWN = 10
+_GENES_SHOWN = 200
+_TIED_SHARE = 0.25  # of a module's variance or genes, before it is said to go with something
+
+
+def summary_section(sections: Sequence[Section], results: Results, layout: SampleLayout) -> Section:
+    blocks: list[Block] = []
+    said: set[str] = set()  # several stages may be skipped for one reason
+    for part in sections:
+        if part.id in _DIGESTS:
+            title, most = _DIGESTS[part.id]
+            findings = part.findings[:most]
+            repeats = said.issuperset(findings)
+            blocks.append(
+                Digest(title, part.id, ["Not run, for the same reason."] if repeats else findings)
+            )
+            said.update(findings)
+    if not isinstance(results.modules, Skipped) and len(results.modules.table):
+        ties = [*_cluster_tie(results.modules, results), *_comparison_tie(results.modules, results)]
+        blocks += [Digest("Together", "modules", ties)] if ties else []
+    if cautions := [caution for part in sections for caution in part.cautions]:
+        blocks.append(Digest("Cautions", "", cautions, tone="caution"))
+    return Section("summary", "Summary", [], [*blocks, _picture(results, layout)])
+
+
+def _name(modules: Modules, module: str) -> str:
+    return f"Module {module} ({modules.labels[module]})"
+
+
+def _cluster_tie(modules: Modules, results: Results) -> list[str]:
+    """Name the module that differs most between clusters: no test, as both come from one matrix."""
+    if isinstance(results.clusters, Skipped):
+        return []
+    by_cluster = modules.eigengenes.groupby(results.clusters.cluster.to_numpy())
+    explained = by_cluster.transform("mean").var() / modules.eigengenes.var()
+    module = explained.idxmax()
+    followed = results.cluster_associations.significant("clusters")["variable"]
+    if explained[module] < _TIED_SHARE or not (results.clusters.supported or len(followed)):
+        return []
+    means = by_cluster[module].mean()
+    text = f"{_name(modules, module)} is highest in cluster {means.idxmax()}"
+    text += f" and lowest in {means.idxmin()}" if len(means) > 2 else ""
+    own = results.module_associations.significant(module)["variable"]
+    if shared := list(followed[followed.isin(own)]):
+        text += f"; both the module and the clusters follow {listing(shared[:2])}"
+    return [f"{text}."]
+
+
+def _comparison_tie(modules: Modules, results: Results) -> list[str]:
+    """Name the module that lies most within a comparison's list, if one does."""
+    members = modules.genes["gene"]
+    best: tuple[float, str] | None = None
+    for comparison in results.comparisons:
+        for direction, rows in comparison.lists.items():
+            listed = members.isin(comparison.genes["gene"].iloc[rows])
+            tally = listed.groupby(modules.genes["module"], sort=False).agg(["sum", "size", "mean"])
+            expected = len(rows) / len(comparison.genes)
+            tally = tally[(tally["mean"] >= max(_TIED_SHARE, 3 * expected)) & (tally["sum"] >= 5)]
+            for module, (hits, size, share) in zip(tally.index, tally.to_numpy(), strict=True):
+                text = (
+                    f"{_name(modules, module)} goes with {comparison.name}: {hits:,.0f} of its "
+                    f"{count(int(size), 'gene')} ({percent(share)}) are "
+                    f"{comparison.describe(direction)}."
+                )
+                best = max(best or (0, ""), (hits * share, text))
+    return [best[1]] if best else []
+
+
+def _picture(results: Results, layout: SampleLayout) -> Figure:
+    modules, prepared = results.modules, results.adjusted
+    if isinstance(modules, Skipped) or not len(modules.table):
+        values = z_scores(prepared.filled[most_variable(prepared.filled, _GENES_SHOWN)])
+        values, labels = values[:, layout.order], []
+        rows = f"the {len(values):,} most variable genes, ordered by where they are highest"
+        values = values[np.argsort(values @ np.arange(values.shape[1]), kind="stable")]
+    else:
+        shown: pd.DataFrame = modules.eigengenes[_telling_modules(modules, results)]
+        values = shown.to_numpy().T[:, layout.order]
+        labels = [f"{module} {shorten(modules.labels[module], 60)}" for module in shown]
+        some = "" if len(labels) == len(modules.table) else f"{len(labels)} of the "
+        rows = f"{some}modules (groups of genes that move together), each as one profile"
+    return Figure(
+        id="overview",
+        title="The study at a glance.",
+        caption=(
+            f"Columns are samples, ordered by {layout.ordered_by}. Rows are {rows}. Red is above a "
+            "row's mean and blue below, in standard deviations (SD)."
+        ),
+        graphic=heatmap(
+            values,
+            key_title="SD",
+            row_labels=labels,
+            column_labels=[prepared.sample_names[i] for i in layout.order],
+            tracks=layout.tracks,
+            max_height=130,
+            label_width=220,
+        ),
+    )
+
+
+def _telling_modules(modules: Modules, results: Results) -> list[str]:
+    """Return the best modules, with room kept for those that follow the clinic most."""
+    clinical = results.module_associations.significant()["against"].drop_duplicates().head(3)
+    chosen = list(dict.fromkeys((*clinical, *modules.labels)))[:_MODULES_SHOWN]
+    return [module for module in modules.labels if module in chosen]

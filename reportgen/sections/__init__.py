@@ -1,1 +1,0 @@
-"""Results in, what the report says out: one module for each section."""

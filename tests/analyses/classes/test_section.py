@@ -1,0 +1,102 @@
+import numpy as np
+import pytest
+
+from reportgen.analyses.classes.section import classes_section
+from reportgen.analyses.comparisons.analysis import compare
+from reportgen.document import Figure, Paragraph, Table, walk
+from reportgen.report.references import cited_in
+from tests.analyses.classes.made import (
+    TWO_GROUPS,
+    classes_of,
+    listed,
+    plan,
+    planted_study,
+    two_groups,
+)
+from tests.made import make_annotation, make_prepared, make_samples
+
+REVERSED = {"name": "reversed", "variable": "group", "case": "a", "control": "b"}
+
+
+def section_of(prepared, annotation, samples, *keys, given=(), **options):
+    comparisons = [*(compare(plan(samples, **each), prepared) for each in keys), *given]
+    classes = [classes_of(each, prepared, annotation, **options) for each in comparisons]
+    return classes_section(comparisons, classes, prepared, samples, coherence=None)
+
+
+def exports(section):
+    return {export.name: export.data for export in section.exports}
+
+
+def prose(section):
+    return " ".join(block.text for block in walk(section.blocks) if isinstance(block, Paragraph))
+
+
+def test_the_finding_gives_the_direction_in_words_and_each_link_its_evidence():
+    study = planted_study(np.random.default_rng(0), 40, [0, 0, 1, 2, 3, 4])
+    section = section_of(*study, two_groups(40), TWO_GROUPS)
+    assert section.findings[0].startswith("test: 120 genes are higher in b than in a. The higher")
+    tables = {block.id: block for block in walk(section.blocks) if isinstance(block, Table)}
+    (link,) = tables["comparison-1-links"].data.to_dict("records")
+    assert (link["lead_name"], link["term_name"]) == ("term 000", "term 001")
+    assert (link["own"], link["df"]) == ("20 and 20", 36)
+    assert "1 term is joined by co-expression" in prose(section)
+
+
+def test_noise_gives_headers_alone_and_claims_nothing():
+    prepared = make_prepared(np.random.default_rng(1).normal(8, 1, (300, 6)))
+    annotation = make_annotation(prepared, {"one": range(20), "two": range(20, 50)})
+    section = section_of(prepared, annotation, two_groups(6), TWO_GROUPS)
+    assert "no gene passes" in section.findings[0] and "few samples" in section.findings[0]
+    tables = exports(section)
+    assert tables["classes"].empty and tables["enrichment"].empty
+    assert {"comparison", "direction", "source", "class", "term_id", "link"} <= {*tables["classes"]}
+    assert len(tables["ranked_enrichment"]) == 2
+    printed = [b.id for b in walk(section.blocks) if isinstance(b, Figure) and b.in_pdf]
+    assert printed == ["comparison-1-volcano"]
+
+
+def test_the_overlap_of_comparisons_counts_direction():
+    prepared, annotation = planted_study(np.random.default_rng(2), 40, [0, 1])
+    given = listed(prepared, range(10), range(35, 60))
+    section = section_of(prepared, annotation, two_groups(40), TWO_GROUPS, REVERSED, given=[given])
+    overlap = exports(section)["comparison_overlap"]
+    counts = overlap[["in_both", "same_direction", "opposite"]].values.tolist()
+    assert counts == [[40, 0, 40], [15, 10, 5], [15, 5, 10]]
+    assert overlap["correlation"][0] == pytest.approx(-1)
+
+
+def test_too_few_samples_for_links_are_said_to_be_so():
+    prepared, annotation = planted_study(np.random.default_rng(3), 4, [0, 0, 1])
+    section = section_of(prepared, annotation, two_groups(4), TWO_GROUPS)
+    assert "too few samples to test whether terms are co-expressed" in prose(section)
+
+
+@pytest.mark.parametrize("n_genes", [2, 5, 50])
+@pytest.mark.parametrize("size", [1, 10])
+def test_the_smallest_studies_get_a_section(n_genes, size):
+    prepared = make_prepared(np.random.default_rng(4).normal(8, 1, (n_genes, 3)))
+    annotation = make_annotation(prepared, {"first": [0], "all": range(n_genes)})
+    samples = make_samples(group=list("aab"), age=[1.0, 5, 6])
+    keys = (
+        TWO_GROUPS | {"top": 3},
+        {"name": "age", "variable": "age"},
+        {"name": "any", "variable": "group"},
+    )
+    section = section_of(
+        prepared, annotation, samples, *keys, given=[listed(prepared, [0])], min_term_size=size
+    )
+    assert len(section.findings) == 4
+    assert len(exports(section)["differential"]) == 3 * n_genes
+    assert any("group of one" in caution for caution in section.cautions)
+
+
+def test_the_methods_follow_the_settings_and_cite_only_what_was_used():
+    study = planted_study(np.random.default_rng(5), 12, [0, 1])
+    given = [listed(study[0], range(40))]
+    section = section_of(*study, two_groups(12), given=given, correction="hommel", ease=True)
+    assert "EASE" in section.methods and "linear model" not in section.methods
+    assert [reference.split()[0] for reference in cited_in(section.methods)] == [
+        "Henegar",
+        "Hommel",
+    ]

@@ -1,0 +1,153 @@
+import re
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from reportgen.analyses.clinic.analysis import associate
+from reportgen.analyses.modules.map_chart import MOST_MARKS, row_heights
+from reportgen.analyses.modules.section import modules_section
+from reportgen.document import Details, Figure, walk
+from reportgen.study import Samples
+from tests.analyses.modules.made import find, planted
+
+SVG = "{http://www.w3.org/2000/svg}"
+
+
+def section_of(study, variables=None, **options):
+    modules = find(study, **options)
+    table = pd.DataFrame(variables, study.prepared.sample_names)
+    samples = Samples(table, tuple(table.columns))
+    grid = associate(modules.eigengenes, samples, rng=np.random.default_rng(0))
+    order = np.arange(len(table))[::-1]
+    return modules_section(
+        modules,
+        study.prepared,
+        samples,
+        column_order=order,
+        tracks=table,
+        grid=grid,
+        coherence=None,
+    )
+
+
+def figures(section):
+    """Return every figure, parsed: one that is not well-formed fails here."""
+    found = [block for block in walk(section.blocks) if isinstance(block, Figure)]
+    assert not any(
+        re.search(r"\b(nan|inf)\b", re.sub('href="[^"]*"', "", f.graphic.svg)) for f in found
+    )
+    return {figure.id: ElementTree.fromstring(figure.graphic.svg) for figure in found}
+
+
+def exports(section):
+    return {export.name: export.data for export in section.exports}
+
+
+def test_each_band_links_to_its_details_and_lists_its_terms():
+    section = section_of(planted())
+    links = list(figures(section)["compact-heatmap"].iter(f"{SVG}a"))
+    details = {block.id for block in walk(section.blocks) if isinstance(block, Details)}
+    assert {link.get("href") for link in links} == {"#module-M1", "#module-M2", "#module-M3"}
+    assert {place.anchor for place in section.places} == details - {"whole-tree"}
+    assert all("(Sets): 20 genes, p" in link.find(f"{SVG}title").text for link in links)
+
+
+def test_hidden_and_shown_genes_add_up_to_all():
+    tips = [
+        tip.text for tip in figures(section_of(planted()))["compact-heatmap"].iter(f"{SVG}title")
+    ]
+    assert sum(int(tip.split()[0]) for tip in tips if "hidden here" in tip) == 400 - 60
+
+
+def test_the_tables_agree_and_have_their_public_columns():
+    tables = exports(section_of(planted()))
+    best = ["source", "term_id", "term_name", "p_value", "adjusted_p_value"]
+    assert list(tables["modules"])[:8] == ["module", "size", "score", *best]
+    first_terms = tables["module_terms"].drop_duplicates("module")
+    assert first_terms[best].to_numpy().tolist() == tables["modules"][best].to_numpy().tolist()
+    by_gene = tables["gene_order"].set_index("gene")["module"]
+    assert by_gene[tables["module_genes"]["gene"]].tolist() == list(
+        tables["module_genes"]["module"]
+    )
+
+
+def test_noise_gives_no_module_and_tables_with_the_same_headers():
+    section = section_of(planted(groups=0), {"age": np.arange(30.0)})
+    assert section.findings[0].startswith("No module was found")
+    assert list(figures(section)) == ["gene-tree"]
+    assert exports(section)["modules"].empty
+    full = exports(section_of(planted()))
+    assert {k: list(v) for k, v in exports(section).items() if k != "module_eigengenes"} == {
+        k: list(v) for k, v in full.items() if k != "module_eigengenes"
+    }
+
+
+def test_a_variable_that_drives_a_module_is_named_and_one_that_does_not_is_not():
+    study = planted()
+    age = np.random.default_rng(1).normal(size=30)
+    driven = section_of(study, {"dose": study.values[:20].mean(axis=0), "age": age})
+    assert "(T0000) follows dose" in driven.findings[-1]
+    assert "age" not in driven.findings[-1]
+    assert "module-grid" in figures(driven)
+    assert section_of(study, {"age": age}).findings[-1] == (
+        "No module is significantly associated with age."
+    )
+
+
+def test_three_against_three_is_too_few_to_test():
+    section = section_of(planted(samples=6), {"group": pd.Categorical(list("aaabbb"))})
+    assert "too few samples to test" in section.findings[-1]
+
+
+@pytest.mark.parametrize("correction", ["scs", "bonferroni", "BH", "none"])
+def test_published_corrections_are_labelled_as_ignoring_the_search(correction):
+    section = section_of(planted(), correction=correction)
+    assert "does not correct for searching" in section.cautions[0]
+    assert "not corrected for searching" in section.findings[0]
+    assert "does not correct for searching" in section.methods
+
+
+def test_without_compression_the_main_figure_hides_nothing():
+    drawn = figures(section_of(planted(), compress=False))["compact-heatmap"]
+    assert len(list(drawn.iter(f"{SVG}a"))) == 3
+    assert "hidden" not in "".join(drawn.itertext())
+
+
+def test_seventy_modules_still_fit_a_page_and_all_are_exported():
+    section = section_of(planted(genes=900, groups=70, size=10))
+    drawn = figures(section)["compact-heatmap"]
+    assert len(exports(section)["modules"]) == len(section.places) == 70
+    assert len(list(drawn.iter(f"{SVG}a"))) == MOST_MARKS
+    assert int(drawn.get("height")) <= 760
+    assert section.places[-1].anchor == "modules"
+
+
+def test_a_small_module_keeps_room_for_its_name_beside_large_ones():
+    heights = row_heights(np.array([5, *[1000] * 25]), 560)
+    assert heights[0] >= 11
+    assert heights[1] > heights[0]
+    assert heights.sum() < 560
+
+
+@pytest.mark.parametrize(
+    ("shape", "options"),
+    [
+        ({"samples": 3, "genes": 50, "groups": 1}, {"correction": "none"}),
+        ({"samples": 4}, {"correlation": "spearman"}),
+        ({"samples": 700, "groups": 1}, {}),
+        ({}, {"measure": "inverse", "correction": "none", "min_size": 2, "background": "source"}),
+    ],
+)
+def test_unusual_studies_are_drawn(shape, options):
+    assert "compact-heatmap" in figures(section_of(planted(**shape), **options))
+
+
+def test_gaps_and_markup_in_names_survive_drawing():
+    study = planted()
+    study.values[::3, :4] = np.nan
+    study = replace(study)
+    study.terms.table.loc[0, "term_name"] = '<b>"R&D"</b>'
+    assert '<b>"R&D"</b>' in list(figures(section_of(study))["compact-heatmap"].itertext())

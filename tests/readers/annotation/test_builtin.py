@@ -1,0 +1,83 @@
+import subprocess
+
+import pytest
+
+from reportgen.errors import InputError
+from reportgen.resources import shipped
+from reportgen.study import Skipped
+from tests.readers.annotation.made import members, read, write
+
+SYMBOLS = ["TP53", "CD3D", "ACTB", "GAPDH", "MYC", "EGFR", "CDK1", "RPL3"]
+
+
+def test_the_six_sources_are_there_with_readable_names_and_links(human):
+    terms = human.terms.set_index("term_id")
+    sources = ["GO:BP", "GO:CC", "GO:MF", "Hallmark", "Reactome", "WikiPathways"]
+    assert terms["source"].unique().tolist() == sources
+    assert terms["term_name"]["HALLMARK_TNFA_SIGNALING_VIA_NFKB"] == "TNFA signaling via NFKB"
+    assert terms["term_name"]["REACTOME_MRNA_SPLICING"] == "mRNA splicing"
+    assert terms["url"].str.startswith("https://").all()
+    assert human.genes["symbol"].is_unique
+
+
+def test_the_shipped_data_is_under_eight_megabytes():
+    files = [*shipped("sample_data").rglob("*"), *shipped("data").rglob("*")]
+    assert sum(file.stat().st_size for file in files) < 8e6
+
+
+def test_cellular_components_agree_with_bioconductor(human, rscript):
+    code = """
+        if (!requireNamespace("org.Hs.eg.db", quietly = TRUE)) quit(status = 3)
+        if (packageVersion("org.Hs.eg.db") != "3.16.0") quit(status = 3)
+        cat(unique(AnnotationDbi::get("GO:0005840", org.Hs.eg.db::org.Hs.egGO2ALLEGS)))
+    """
+    done = subprocess.run([rscript, "-e", code], capture_output=True, text=True)
+    if done.returncode == 3:
+        pytest.skip("org.Hs.eg.db 3.16.0 is not installed")
+    symbols = human.genes.set_index("entrez")["symbol"]
+    assert members(human)["GO:0005840"] == set(symbols[done.stdout.split()])
+
+
+@pytest.mark.parametrize(
+    "names",
+    [SYMBOLS, ["7157", "915", "60", "2597.0", "4609"], ["ENSG00000141510.17", "ENSG00000999999"]],
+)
+def test_plainly_human_genes_get_the_built_in_annotation(names):
+    assert read(names).organism == "human"
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        [symbol.capitalize() for symbol in SYMBOLS],
+        [symbol.lower() for symbol in SYMBOLS],
+        [*SYMBOLS, "ENSSSCG00000017950"],
+        ["22059", "12500", "11461", "14433"],
+        [str(number) for number in range(1, 1001)],
+        ["1007_s_at", "1053_at"],
+    ],
+    ids=["mouse", "zebrafish", "pig", "mouse Entrez", "row numbers", "probes"],
+)
+def test_other_identifiers_do_not(names):
+    skipped = read(names)
+    assert isinstance(skipped, Skipped)
+    assert "reportgen fetch" in skipped.reason
+
+
+def test_row_numbers_do_not_pass_for_entrez_ids():
+    with pytest.raises(InputError, match="no better than chance"):
+        read(map(str, range(1, 1001)), organism="human")
+
+
+def test_options_apply_to_the_built_in_annotation(human):
+    options = [{"propagation": "direct"}, {"propagation": "parents"}, {"exclude_evidence": "IEA"}]
+    direct, parents, curated = (read(SYMBOLS, **keys).membership.nnz for keys in options)
+    assert direct < parents < curated < human.membership.nnz
+
+
+def test_gene_sets_add_to_a_named_organism_or_replace_its_source(tmp_path):
+    path = write(tmp_path, "sets.gmt", "mine\t\tTP53\t4609\n")
+    annotation = read(SYMBOLS, organism="human", gene_sets={"Hallmark": path, "Mine": path})
+    sizes = annotation.terms["source"].value_counts()
+    assert (sizes["Hallmark"], sizes["Mine"], sizes["Reactome"]) == (1, 1, 1615)
+    assert not annotation.gene_sets_only
