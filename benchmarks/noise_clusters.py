@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.harness import Rate
-from reportgen.analyses.clusters.analysis import ALPHA
 from reportgen.analyses.clusters.forel import forel, profile_squares
 from reportgen.parallel import Workers
+from reportgen.stats.corrections import ALPHA
 from tests.analyses.clusters.made import CLOUDS, Labelled, clusters_of, groups
 
 SIZES = (12, 24, 48, 96)  # taken in turn

@@ -7,7 +7,6 @@ import pandas as pd
 
 from reportgen.analyses.classes.analysis import Classes
 from reportgen.analyses.classes.section import classes_section
-from reportgen.analyses.clinic.analysis import ALPHA
 from reportgen.analyses.clusters.section import sample_clusters_section
 from reportgen.analyses.coherence.section import coherence_section
 from reportgen.analyses.modules.analysis import Modules
@@ -20,6 +19,7 @@ from reportgen.report.genes_of_interest import genes_of_interest_section
 from reportgen.report.layout import SampleLayout, lay_out_samples
 from reportgen.report.methods import methods_section
 from reportgen.report.summary import summary_section
+from reportgen.stats.corrections import ALPHA
 from reportgen.study import Prepared, Skipped
 
 _FEATURED = 3  # terms of the modules, and of each comparison, whose coherence is drawn

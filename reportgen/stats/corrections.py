@@ -8,6 +8,7 @@ import numpy as np
 from reportgen.arrays import Floats
 from reportgen.spec.base import Correction
 
+ALPHA = 0.05  # the level of every test that has no key of its own in the spec
 CORRECTION_NAMES: dict[Correction, str] = {
     "BH": "Benjamini-Hochberg",
     "BY": "Benjamini-Yekutieli",

@@ -7,13 +7,12 @@ from scipy import sparse
 
 from reportgen.arrays import Bools, Floats, Ints
 from reportgen.parallel import SERIAL, Workers
-from reportgen.stats.corrections import adjust
+from reportgen.stats.corrections import ALPHA, adjust
 from reportgen.stats.groups import members_of
 from reportgen.stats.linkage import average_linkage
 from reportgen.stats.spearman import spearman_p
 
 MOST_CUTS = 20  # clusters, in the search for the best silhouette
-_PERMUTATION_LEVEL = 0.05
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,7 @@ def seed_groups(correlations: Floats, threshold: float, present: Bools | None = 
         joins = with_seed >= np.float32(threshold)
         if present is not None and joins.any():
             shared = (present[left] & present[seed]).sum(axis=1)
-            joins &= adjust(spearman_p(with_seed, shared)) <= _PERMUTATION_LEVEL
+            joins &= adjust(spearman_p(with_seed, shared)) <= ALPHA
         groups[seed] = groups[left[joins]] = n_groups
         left, n_groups = left[~joins], n_groups + 1
     return groups

@@ -17,13 +17,12 @@ from reportgen.analyses.clinic.variable_tests import (
 )
 from reportgen.arrays import Floats
 from reportgen.prepare.adjustment import nuisance_basis
-from reportgen.stats.corrections import adjust
+from reportgen.stats.corrections import ALPHA, adjust
 from reportgen.stats.groups import group_means, indicators
 from reportgen.study import Samples
 from reportgen.variables import as_numbers, follow_up, kind_of, subject_codes
 from reportgen.wording import p_clause
 
-ALPHA = 0.05
 TOO_FEW = "too few samples to test"
 TAKEN_OUT = "taken out by adjust_for"
 CONSTANT = "nothing varies to test"

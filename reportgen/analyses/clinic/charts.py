@@ -8,7 +8,7 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from reportgen.analyses.clinic.analysis import ALPHA, verdict_of
+from reportgen.analyses.clinic.analysis import verdict_of
 from reportgen.analyses.clinic.survival import at_risk, kaplan_meier
 from reportgen.charts.axes import draw_title, round_ticks, tile
 from reportgen.charts.colors import ACCENT, FAINT, INK, MUTED, RULE, present_colors
@@ -16,6 +16,7 @@ from reportgen.charts.heatmap import Keys, draw_column_labels
 from reportgen.charts.svg import WIDTH, Canvas, text_width
 from reportgen.charts.theme import chart, level_scale
 from reportgen.document import Chart, Drawing
+from reportgen.stats.corrections import ALPHA
 
 _ROW = 15.0
 _BAR_HEIGHT = 96.0

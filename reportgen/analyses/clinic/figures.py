@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from reportgen.analyses.clinic.analysis import ALPHA, TAKEN_OUT, verdict_of
+from reportgen.analyses.clinic.analysis import TAKEN_OUT, verdict_of
 from reportgen.analyses.clinic.charts import (
     cluster_means,
     composition_bars,
@@ -14,6 +14,7 @@ from reportgen.analyses.clinic.findings import evidence
 from reportgen.charts.boxes import BoxPanel, box_plots
 from reportgen.charts.panels import Scatter, scatter_plots
 from reportgen.document import Block, Column, Details, Figure, Table
+from reportgen.stats.corrections import ALPHA
 from reportgen.study import Samples
 from reportgen.variables import follow_up, subject_codes
 from reportgen.wording import count

@@ -5,12 +5,13 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from reportgen.analyses.clinic.analysis import ALPHA, CONSTANT, TAKEN_OUT, TOO_FEW, verdict_of
+from reportgen.analyses.clinic.analysis import CONSTANT, TAKEN_OUT, TOO_FEW, verdict_of
 from reportgen.arrays import Bools, Floats
 from reportgen.charts.colors import DOWN, FAINT, INK, MUTED, UP
 from reportgen.charts.heatmap import Keys
 from reportgen.charts.svg import WIDTH, Canvas, path_of, text_width
 from reportgen.document import Drawing
+from reportgen.stats.corrections import ALPHA
 from reportgen.wording import number
 
 GRID_CAPTION = (

@@ -10,6 +10,7 @@ from reportgen.analyses.clinic.contingency import fisher_test
 from reportgen.analyses.clinic.survival import fit_cox, log_rank
 from reportgen.analyses.clinic.units import Units
 from reportgen.arrays import Floats, Ints
+from reportgen.stats.corrections import ALPHA
 from reportgen.stats.groups import indicators
 from reportgen.stats.permutation import ScoreTest, Tails, strength
 
@@ -131,7 +132,7 @@ def compare_survival(
     gain = np.maximum(2 * (fit.log_likelihood - null.log_likelihood), 0)
     if enough and (finite | (scores.df == 0)).all():
         wald = np.square(slope / np.where(finite, fit.standard_errors[:, 0], np.inf))
-        collapsed = (wald < _WALD_COLLAPSED * gain) & (gain > special.chdtri(1, 0.05))
+        collapsed = (wald < _WALD_COLLAPSED * gain) & (gain > special.chdtri(1, ALPHA))
         names = np.where(collapsed, "Cox likelihood ratio", "Cox").tolist()
         tails = _approximate(special.chdtrc(1, np.where(collapsed, gain, wald)))
     else:

@@ -20,11 +20,11 @@ from reportgen.errors import SPEC, input_error
 from reportgen.parallel import Workers
 from reportgen.spec.sample_clusters import MOST_FOREL_OBJECTS, SampleClusterOptions
 from reportgen.stats.components import principal_components
+from reportgen.stats.corrections import ALPHA
 from reportgen.stats.groups import centroids_of, renumber
 from reportgen.stats.rows import squared_distances
 from reportgen.study import Prepared, Skipped
 
-ALPHA = 0.05
 MOST_RESAMPLED_PUBLISHED = 300  # samples: beyond, published FOREL takes too long to repeat
 _FEWEST_SAMPLES = 4
 _FINE_PER_STUDY = 16  # a fine cluster starts from a sphere that holds one sample in so many

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from reportgen.analyses.clinic.analysis import ALPHA, TOO_FEW, Associations
+from reportgen.analyses.clinic.analysis import TOO_FEW, Associations
 from reportgen.analyses.clinic.charts import (
     cross_counts,
 )
@@ -13,6 +13,7 @@ from reportgen.analyses.clinic.figures import TARGET_NAMES, clinic_blocks
 from reportgen.analyses.clinic.findings import describe, evidence, pattern
 from reportgen.analyses.clusters.analysis import SampleClusters
 from reportgen.document import Heading, Paragraph, Section
+from reportgen.stats.corrections import ALPHA
 from reportgen.stats.permutation import DRAWS
 from reportgen.study import Samples
 from reportgen.variables import follow_up

@@ -12,11 +12,11 @@ from reportgen.annotation import Terms
 from reportgen.arrays import Ints
 from reportgen.spec.sample_clusters import SampleClusterOptions
 from reportgen.stats.components import most_variable
+from reportgen.stats.corrections import ALPHA
 from reportgen.study import Prepared
 
 LEAST_MARKER_EFFECT = 0.8  # standard deviations: by convention, a large difference
 MARKER_LIST = "Markers of {}"
-_FDR = 0.05
 _MOST_LISTS = 30  # the largest clusters of samples, and of genes, are described
 _FEWEST_IN_END = 3
 _FEWEST_TO_ENRICH = 5
@@ -152,5 +152,5 @@ def _terms(lists: dict[str, pd.Index], prepared: Prepared, terms: Terms) -> pd.D
         for name, rows in lists.items()
     ]
     table = adjust_together(pd.concat(tests, ignore_index=True), "BH")
-    significant = table.loc[table["adjusted_p_value"] <= _FDR, _TERM_COLUMNS]
+    significant = table.loc[table["adjusted_p_value"] <= ALPHA, _TERM_COLUMNS]
     return significant.sort_values("log10_p_value", kind="stable", ignore_index=True)

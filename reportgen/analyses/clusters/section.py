@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from reportgen.analyses.clinic.analysis import Associations
-from reportgen.analyses.clusters.analysis import ALPHA, MOST_RESAMPLED_PUBLISHED, SampleClusters
+from reportgen.analyses.clusters.analysis import MOST_RESAMPLED_PUBLISHED, SampleClusters
 from reportgen.analyses.clusters.clinic_section import clinic_part
 from reportgen.analyses.clusters.evidence_chart import (
     NullPanel,
@@ -18,6 +18,7 @@ from reportgen.analyses.clusters.sphere_chart import SampleMap, sphere_plot
 from reportgen.analyses.clusters.structure import RESAMPLED_SHARE
 from reportgen.analyses.clusters.valleys import FEWEST_SUBJECTS
 from reportgen.document import Block, Column, Details, Export, Figure, Paragraph, Section, Table
+from reportgen.stats.corrections import ALPHA
 from reportgen.stats.tree import lay_out
 from reportgen.study import Prepared, Samples
 from reportgen.wording import count, listing, number, p_clause, percent

@@ -12,10 +12,9 @@ from reportgen.analyses.columns import (
 )
 from reportgen.document import Block, Column, Export, Heading, Paragraph, Section, Table
 from reportgen.spec.coherence import CoherenceOptions
-from reportgen.stats.corrections import CORRECTION_NAMES
+from reportgen.stats.corrections import ALPHA, CORRECTION_NAMES
 from reportgen.wording import count, listing, p_clause, quoted
 
-_NOMINAL = 0.05
 _IN_FULL = 2  # comparisons that get a finding, and a table in the PDF
 _VERDICTS = {"both": "Both", "weighted": "Weighted only", "unweighted": "Unweighted only"}
 _EXPORTED = [
@@ -119,7 +118,7 @@ def _passing_sentence(result: WeightedEnrichment, passing: pd.DataFrame) -> str:
 
 
 def _found_uncorrected(table: pd.DataFrame) -> pd.Series:
-    return found_by(table["p_value"] <= _NOMINAL, table["unweighted_p_value"] <= _NOMINAL)
+    return found_by(table["p_value"] <= ALPHA, table["unweighted_p_value"] <= ALPHA)
 
 
 def _summary(results: Sequence[WeightedEnrichment], options: CoherenceOptions) -> Table:
@@ -144,7 +143,7 @@ def _summary(results: Sequence[WeightedEnrichment], options: CoherenceOptions) -
     }
     sentences = [
         f"The terms enriched by the usual (Fisher's) test at an adjusted p of {options.fdr:g}; how "
-        f"many of these keep an uncorrected p of at most {_NOMINAL:g} with weights, without them, "
+        f"many of these keep an uncorrected p of at most {ALPHA:g} with weights, without them, "
         "or both ways; and how many terms pass correction in each test.",
         *(
             note.format(_names(chosen))

@@ -12,14 +12,13 @@ from reportgen.analyses.enrichment import p_columns
 from reportgen.arrays import Bools, Floats, Ints
 from reportgen.gene_lists import GeneLists
 from reportgen.parallel import random_stream
-from reportgen.stats.corrections import adjust_log
+from reportgen.stats.corrections import ALPHA, adjust_log
 from reportgen.stats.linear_model import fit_genes
 from reportgen.stats.moderation import Moderated, moderate
 from reportgen.stats.rows import mean_present
 from reportgen.study import Prepared, Remarks
 from reportgen.wording import count, percent, quoted
 
-_SHUFFLED_LEVEL = 0.05
 _NEEDS_ITS_VARIABLE = re.compile(
     r"(?i)yes|no|none|true|false|low|high|neg(ative)?|[\W\d]+( or .*)?"
 )
@@ -41,7 +40,7 @@ class Differential:
     @property
     def withheld(self) -> bool:
         """Whether the lists were left empty because shuffled labels do as well."""
-        return self.shuffled_p > _SHUFFLED_LEVEL
+        return self.shuffled_p > ALPHA
 
 
 @dataclass(frozen=True, eq=False)

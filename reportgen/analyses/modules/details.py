@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from reportgen.analyses.clinic.analysis import ALPHA, Associations
+from reportgen.analyses.clinic.analysis import Associations
 from reportgen.analyses.clinic.findings import describe
 from reportgen.analyses.columns import (
     ADJUSTED_P,
@@ -20,6 +20,7 @@ from reportgen.analyses.modules.map_chart import Columns
 from reportgen.analyses.modules.profile_chart import MOST_LINES, module_profile
 from reportgen.arrays import Ints
 from reportgen.document import Block, Column, Details, Figure, Paragraph, Table
+from reportgen.stats.corrections import ALPHA
 from reportgen.study import Prepared
 from reportgen.wording import count, listing, number, p_clause, percent
 

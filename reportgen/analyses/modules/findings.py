@@ -1,9 +1,10 @@
 """What the modules section says in words."""
 
 from reportgen.analyses.brevity import two_or_three
-from reportgen.analyses.clinic.analysis import ALPHA, TOO_FEW, Associations
+from reportgen.analyses.clinic.analysis import TOO_FEW, Associations
 from reportgen.analyses.clinic.findings import describe
 from reportgen.analyses.modules.analysis import EXPRESSION_BINS, Modules
+from reportgen.stats.corrections import ALPHA
 from reportgen.study import Prepared
 from reportgen.wording import count, listing, p_text
 
