@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from reportgen.arrays import Bools
-from reportgen.errors import SPEC, Faults, did_you_mean
+from reportgen.errors import SPEC, Faults, did_you_mean, input_error
 from reportgen.wording import listing
 
 
@@ -44,6 +44,30 @@ def match_level(column: pd.Series, label: str) -> str | None:
     return equal[0] if len(equal) == 1 else None
 
 
+def find_column(name: str, columns: Iterable[str], place: str) -> str:
+    """Return the column of the sample table that the spec names at `place`."""
+    columns = list(columns)
+    if (found := match_name(name, columns)) is not None:
+        return found
+    otherwise = f"Its columns are {listing(columns, most=20)}."
+    fix = did_you_mean(name, columns, otherwise) if columns else "Give one as `samples.file`."
+    raise input_error(SPEC, place, f'"{name}" is not a column of the sample table.', fix)
+
+
+def find_levels(column: pd.Series, labels: Iterable[str], place: str) -> list[str]:
+    """Return the levels of `labels_of(column)` that the spec names at `place`, each once."""
+    present = list(labels_of(column).cat.remove_unused_categories().cat.categories)
+    levels, faults = [], Faults()
+    for label in labels:
+        if (level := match_level(column, label)) is None:
+            cause = f'"{label}" is not a value of "{column.name}" (found: {listing(present, 12)}).'
+            faults.add(SPEC, place, cause, did_you_mean(label, present, "Choose among these."))
+        elif level not in levels:
+            levels.append(level)
+    faults.raise_any()
+    return levels
+
+
 def select_samples(table: pd.DataFrame, where: Mapping[str, Sequence[str]], place: str) -> Bools:
     """Return which samples have one of the listed levels in every column of `where`.
 
@@ -52,22 +76,13 @@ def select_samples(table: pd.DataFrame, where: Mapping[str, Sequence[str]], plac
     keep = np.ones(len(table), bool)
     faults = Faults()
     for name, labels in where.items():
-        if (found := match_name(name, table.columns)) is None:
-            fix = did_you_mean(name, table.columns, "Name a column of the sample table.")
-            faults.add(SPEC, place, f'There is no column "{name}".', fix)
-            continue
-        column = labels_of(table[found])
-        present = list(column.cat.remove_unused_categories().cat.categories)
-        levels = [match_level(column, label) for label in labels]
-        for label, level in zip(labels, levels, strict=True):
-            if level is None:
-                cause = f'"{label}" is not a value of "{found}" (found: {listing(present)}).'
-                fix = did_you_mean(label, present, "Choose one of these.")
-                faults.add(SPEC, f"{place}.{name}", cause, fix)
-        keep &= column.isin([level for level in levels if level is not None]).to_numpy()
-    if where and not faults.found and not keep.any():
-        faults.add(SPEC, place, "No sample meets all these conditions.", "Loosen them.")
+        with faults.gather():
+            column = table[find_column(name, table.columns, place)]
+            levels = find_levels(column, labels, f"{place}.{name}")
+            keep &= labels_of(column).isin(levels).to_numpy()
     faults.raise_any()
+    if where and not keep.any():
+        raise input_error(SPEC, place, "No sample meets all these conditions.", "Loosen them.")
     return keep
 
 

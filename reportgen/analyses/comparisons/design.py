@@ -8,8 +8,13 @@ import numpy as np
 import pandas as pd
 
 from reportgen.arrays import Bools, Floats, Ints
-from reportgen.errors import SPEC, Faults, InputError, did_you_mean, input_error
-from reportgen.levels import labels_of, match_level, match_name, select_samples
+from reportgen.errors import SPEC, Faults, InputError, input_error
+from reportgen.levels import (
+    find_column,
+    find_levels,
+    labels_of,
+    select_samples,
+)
 from reportgen.spec.comparison import ComparisonOptions
 from reportgen.stats.groups import group_means, indicators
 from reportgen.stats.linear_model import Model
@@ -150,20 +155,11 @@ def _find_columns(
 ) -> tuple[str, list[str]]:
     """Return the variable and the covariates, as the sample table spells them."""
     assert options.variable is not None
-    known = [*samples.table.columns, *samples.unused]
     found, faults = [], Faults()
     for key, names in (("variable", [options.variable]), ("covariates", options.covariates)):
         for name in names:
-            if (column := match_name(name, samples.table.columns)) is not None:
-                found.append(column)
-                continue
-            otherwise = (
-                f"Its columns are {listing(known, most=20)}."
-                if known
-                else "Give a sample table as `samples.file`."
-            )
-            cause = f'"{name}" is not a column of the sample table.'
-            faults.add(SPEC, f"{place}.{key}", cause, did_you_mean(name, known, otherwise))
+            with faults.gather():
+                found.append(find_column(name, samples.table.columns, f"{place}.{key}"))
     faults.raise_any()
     variable, *covariates = found
     if variable in covariates:
@@ -178,20 +174,11 @@ def _label(column: pd.Series, options: ComparisonOptions, place: str) -> tuple[K
         categorical = isinstance(column.dtype, pd.CategoricalDtype)
         return ("several groups" if categorical else "slope"), column
     column = labels_of(column)
-    found = list(column.cat.categories)
     faults = Faults()
     sides: dict[str, list[str]] = {"control": [], "case": []}
     for key, levels in sides.items():
-        for label in getattr(options, key):
-            level = match_level(column, label)
-            if level is None:
-                cause = (
-                    f'"{label}" is not a value of "{column.name}" (found: {listing(found, 12)}).'
-                )
-                fix = did_you_mean(label, found, "Choose among these.")
-                faults.add(SPEC, f"{place}.{key}", cause, fix)
-            elif level not in levels:
-                levels.append(level)
+        with faults.gather():
+            levels += find_levels(column, getattr(options, key), f"{place}.{key}")
     if both := [level for level in sides["case"] if level in sides["control"]]:
         cause = f'"{both[0]}" is both a case and a control.'
         faults.add(SPEC, f"{place}.control", cause, "Keep each level on one side.")

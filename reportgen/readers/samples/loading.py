@@ -7,7 +7,7 @@ from dataclasses import replace
 import pandas as pd
 
 from reportgen.errors import SPEC, Faults, did_you_mean, input_error
-from reportgen.levels import match_level, match_name, select_samples
+from reportgen.levels import find_column, match_level, match_name, select_samples
 from reportgen.readers.expression.loading import MIN_SAMPLES
 from reportgen.readers.samples.columns import MAX_LEVELS, Cells
 from reportgen.readers.samples.files import Column, Joined, shown
@@ -84,14 +84,6 @@ def _references(
     yield from ((place, name) for place, names in lists.items() for name in names)
 
 
-def _find(name: str, columns: dict[str, Column], place: str) -> str:
-    if (found := match_name(name, columns)) is not None:
-        return found
-    otherwise = f"Its columns are {listing(columns, most=20)}."
-    fix = did_you_mean(name, columns, otherwise) if columns else "Give one as samples.file."
-    raise input_error(SPEC, place, f'"{name}" is not a column of the sample table.', fix)
-
-
 def _find_named(
     columns: dict[str, Column],
     options: SampleOptions,
@@ -102,7 +94,7 @@ def _find_named(
     named: dict[str, dict[str, str]] = {}
     for place, name in _references(options, comparisons):
         with faults.gather():
-            named.setdefault(place, {})[name] = _find(name, columns, place)
+            named.setdefault(place, {})[name] = find_column(name, columns, place)
     return named
 
 
@@ -117,7 +109,7 @@ def _with_derived(
         sources = ({} if match_name("sample", columns) else own) | columns
         columns[name] = Column(own["sample"].cells, SPEC)  # so that a fault here causes no others
         with faults.gather():
-            source = sources[_find(rule.source, sources, f"{place}.from")]
+            source = sources[find_column(rule.source, sources, f"{place}.from")]
             pattern = re.compile(rule.pattern)
             matches = [pattern.search(text) if text else None for text in source.cells]
             values = [(m[min(pattern.groups, 1)] or "").strip() if m else "" for m in matches]
@@ -160,7 +152,9 @@ def _choose(
             f"table: {shown(unlisted)}."
         )
     if options.where:
-        tested = dict.fromkeys(_find(name, columns, "samples.where") for name in options.where)
+        tested = dict.fromkeys(
+            find_column(name, columns, "samples.where") for name in options.where
+        )
         labels = pd.DataFrame({name: Cells(name, columns[name]).as_categories() for name in tested})
         meets = kept.isin(labels.index[select_samples(labels, options.where, "samples.where")])
         conditions = (f"{name} is {listing(ls, last='or')}" for name, ls in options.where.items())
@@ -188,7 +182,7 @@ def _check_levels_remain(
     for index, comparison in enumerate(comparisons):
         if not (comparison.variable and comparison.case):
             continue
-        name = _find(comparison.variable, columns, f"comparison[{index}].variable")
+        name = find_column(comparison.variable, columns, f"comparison[{index}].variable")
         before, after = Cells(name, columns[name]).as_categories(), kept[name].as_categories()
         for key in ("case", "control"):
             for label in getattr(comparison, key):

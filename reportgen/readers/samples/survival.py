@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from reportgen.arrays import Floats
-from reportgen.errors import SPEC, did_you_mean, input_error
-from reportgen.levels import fold, match_level
+from reportgen.errors import SPEC, input_error
+from reportgen.levels import find_levels, fold
 from reportgen.readers.samples.columns import Cells
 from reportgen.study import Remarks, Survival
 from reportgen.wording import count, listing
@@ -33,12 +33,9 @@ def read_events(cells: Cells, event_levels: tuple[str, ...]) -> Floats:
     levels = list(labels.cat.categories)
     codes = {level: event_code(level) for level in levels}
     if event_levels:
-        found = [match_level(labels, label) for label in event_levels]
-        if None in found:
-            label = event_levels[found.index(None)]
-            cause = f'"{label}" is not a value of "{cells.name}" (found: {listing(levels)}).'
-            fix = did_you_mean(label, levels, "Choose among these.")
-            raise input_error(SPEC, "samples.survival.event_levels", cause, fix)
+        found = find_levels(
+            labels.rename(cells.name), event_levels, "samples.survival.event_levels"
+        )
         codes = {level: float(level in found) for level in levels}
     elif re.search("censor|alive|survived|living", cells.heading):
         # Under such a heading, 1 and "yes" may well mean that nothing happened.
