@@ -8,10 +8,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from reportgen.checksums import checksum
 from reportgen.errors import input_error
 from reportgen.progress import Progress
 from reportgen.render.press import Press
-from reportgen.render.publish import Folder, checksum
+from reportgen.render.publish import Folder
 from reportgen.spec.loading import load_spec
 from reportgen.spec.root import Format, Spec
 

@@ -16,18 +16,12 @@ from urllib.request import Request, urlopen
 import pandas as pd
 
 from reportgen import __version__
+from reportgen.checksums import checksum
 from reportgen.errors import InputError, ReportgenError, did_you_mean, input_error
 from reportgen.readers.annotation.associations import GAF, layout_of, read_associations
 from reportgen.readers.annotation.gene_info import read_gene_info
 from reportgen.readers.annotation.gene_sets import read_reactome_rows
-from reportgen.readers.annotation.manifest import (
-    MANIFEST,
-    Download,
-    Manifest,
-    Part,
-    checksum,
-    read_manifest,
-)
+from reportgen.readers.annotation.manifest import MANIFEST, Download, Manifest, Part, read_manifest
 from reportgen.readers.annotation.obo import read_obo
 from reportgen.readers.text.files import read_bytes
 from reportgen.wording import listing

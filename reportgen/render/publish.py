@@ -17,6 +17,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from reportgen.checksums import checksum
 from reportgen.errors import Faults, ReportgenError, input_error
 from reportgen.wording import listing
 
@@ -27,11 +28,6 @@ _STAGING, _JOURNAL, _LOCK = ".reportgen-staging", ".reportgen-journal", ".report
 _OUTPUT_NAME = re.compile(
     "|".join([r"tables/\w+\.tsv", r"figures/[\w-]+\.svg", *map(re.escape, _MAIN_FILES)])
 )
-
-
-def checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 class Folder:

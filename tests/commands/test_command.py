@@ -14,7 +14,7 @@ import psutil
 import pytest
 
 from reportgen import __version__
-from reportgen.render.publish import checksum
+from reportgen.checksums import checksum
 from tests.commands.commands import COMMAND, differences, files_in, reportgen, with_start_up
 from tests.studies import SPEC, write_study
 

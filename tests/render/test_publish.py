@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from reportgen.checksums import checksum
 from reportgen.errors import InputError, ReportgenError
-from reportgen.render.publish import Folder, checksum
+from reportgen.render.publish import Folder
 
 OLD = {"report.html": "old", "report.pdf": "old", "tables/old.tsv": "old", "figures/a.svg": "old"}
 NEW = {"report.html": "new", "tables/new.tsv": "new", "figures/a.svg": "new"}

@@ -1,11 +1,11 @@
 """The record of what `reportgen fetch` put in a folder."""
 
-import hashlib
 from pathlib import Path
 from typing import Literal, Self
 
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
+from reportgen.checksums import checksum
 from reportgen.errors import input_error
 from reportgen.readers.text.files import read_text
 
@@ -37,11 +37,6 @@ class Manifest(BaseModel):
         if not self.files.keys() >= {"ontology", "associations", "genes"}:
             raise ValueError("A file is missing.")
         return self
-
-
-def checksum(path: Path) -> str:
-    with path.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def read_manifest(folder: Path) -> Manifest:
