@@ -13,8 +13,8 @@ from reportgen.analyses.classes.analysis import find_classes
 from reportgen.analyses.comparisons.analysis import Comparison, compare
 from reportgen.parallel import Workers
 from reportgen.plan import Plan
+from reportgen.samples import Samples
 from reportgen.spec.classes import ClassOptions
-from reportgen.study import Samples
 from tests.analyses.classes import made
 
 _SEED = 2006

@@ -13,8 +13,8 @@ from reportgen.analyses.clinic.analysis import associate
 from reportgen.analyses.quality.neighbours import compare_samples, find_duplicates, find_outliers
 from reportgen.parallel import Workers
 from reportgen.prepare.adjustment import nuisance_basis
+from reportgen.samples import Samples, Survival
 from reportgen.stats.components import most_variable, principal_components
-from reportgen.study import Samples, Survival
 
 Case = Callable[[np.random.Generator], tuple[pd.DataFrame, Samples]]
 _SEED = 6

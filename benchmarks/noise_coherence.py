@@ -18,10 +18,11 @@ from reportgen.annotation import Annotation, Terms
 from reportgen.gene_lists import GeneLists
 from reportgen.parallel import Workers, random_stream
 from reportgen.plan import Plan
+from reportgen.samples import Samples
 from reportgen.spec.coherence import CoherenceOptions
 from reportgen.spec.comparison import ComparisonOptions
 from reportgen.stats.corrections import adjust
-from reportgen.study import Prepared, Samples
+from reportgen.study import Prepared
 
 SOURCE = "Reactome"
 LIST_LENGTH = 200

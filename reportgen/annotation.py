@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import sparse
 
 from reportgen.arrays import Bools, Ints
-from reportgen.study import Remarks
+from reportgen.remarks import Remarks
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from reportgen.arrays import Ints
-from reportgen.study import Prepared, Remarks
+from reportgen.remarks import Remarks
+from reportgen.study import Prepared
 from reportgen.wording import count, listing
 
 

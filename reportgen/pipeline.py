@@ -18,7 +18,8 @@ from reportgen.parallel import Workers, random_stream
 from reportgen.plan import Plan
 from reportgen.prepare.adjustment import adjust
 from reportgen.progress import Progress
-from reportgen.study import Prepared, Skipped
+from reportgen.remarks import Skipped
+from reportgen.study import Prepared
 
 _SWITCHED_OFF = Skipped("This stage is switched off in the spec.")
 

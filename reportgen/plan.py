@@ -16,9 +16,10 @@ from reportgen.readers.annotation.identifiers import find_genes
 from reportgen.readers.gene_lists import read_gene_lists
 from reportgen.readers.logo import read_logo
 from reportgen.readers.study import read_matrix_alone, read_study
+from reportgen.remarks import Remarks, Skipped
 from reportgen.spec.expression import ExpressionOptions
 from reportgen.spec.root import Spec
-from reportgen.study import Prepared, Remarks, Skipped, Study
+from reportgen.study import Prepared, Study
 from reportgen.wording import listing
 
 

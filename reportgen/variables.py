@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from reportgen.arrays import Floats, Ints
-from reportgen.study import Samples
+from reportgen.samples import Samples
 
 
 def kind_of(column: pd.Series) -> str:

@@ -9,8 +9,9 @@ from scipy import sparse
 from reportgen.annotation import Annotation
 from reportgen.plan import make_plan
 from reportgen.prepare.matrix import fill_gaps
+from reportgen.samples import Samples
 from reportgen.spec.loading import load_spec
-from reportgen.study import Prepared, Samples
+from reportgen.study import Prepared
 
 
 def load(spec):

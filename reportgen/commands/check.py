@@ -6,8 +6,9 @@ from pathlib import Path
 from reportgen.analyses.comparisons.design import Design
 from reportgen.gene_lists import GeneLists
 from reportgen.plan import Plan, make_plan
+from reportgen.remarks import Remarks, Skipped
+from reportgen.samples import Samples
 from reportgen.spec.loading import load_spec
-from reportgen.study import Remarks, Samples, Skipped
 from reportgen.variables import kind_of
 from reportgen.wording import count, listing
 

@@ -17,10 +17,11 @@ from reportgen.readers.samples.columns import Cells
 from reportgen.readers.samples.loading import describe_samples
 from reportgen.readers.study import Files, read_files, values_of
 from reportgen.readers.text.workbook import sheet_names
+from reportgen.remarks import Skipped
+from reportgen.samples import Samples
 from reportgen.spec.annotation import AnnotationOptions
 from reportgen.spec.expression import ExpressionOptions
 from reportgen.spec.samples import SampleOptions
-from reportgen.study import Samples, Skipped
 from reportgen.wording import count, listing
 
 _WIDTH = 96

@@ -8,10 +8,12 @@ import pandas as pd
 from reportgen.arrays import Bools, Floats
 from reportgen.errors import SPEC, Faults
 from reportgen.prepare.matrix import fill_gaps
+from reportgen.remarks import Remarks
+from reportgen.samples import Samples
 from reportgen.stats.groups import indicators
 from reportgen.stats.linear_model import Model, fit_genes
 from reportgen.stats.rows import by_rows
-from reportgen.study import Prepared, Remarks, Samples
+from reportgen.study import Prepared
 from reportgen.variables import as_numbers, kind_of
 from reportgen.wording import count, listing, percent
 

@@ -11,9 +11,10 @@ from reportgen.errors import SPEC, input_error
 from reportgen.parallel import blocks
 from reportgen.prepare.normalisation import equalise_quantiles, sample_offsets
 from reportgen.prepare.tmm import PRIOR_COUNT, log2_cpm, tmm_factors
+from reportgen.remarks import Remarks
 from reportgen.spec.expression import ExpressionOptions
 from reportgen.stats.rows import ROWS_AT_ONCE, by_rows, mean_present
-from reportgen.study import Prepared, Remarks, Study
+from reportgen.study import Prepared, Study
 from reportgen.wording import count, listing, number, percent
 
 _CROWDED_FLOOR = 0.05  # the share of values at the minimum that marks it as "not detected"

@@ -21,8 +21,9 @@ from reportgen.readers.annotation.identifiers import (
 )
 from reportgen.readers.annotation.matching import Route, match_names
 from reportgen.readers.text.table import Row, name_key, read_rows
+from reportgen.remarks import Remarks
 from reportgen.spec.comparison import ComparisonOptions
-from reportgen.study import Remarks, Study
+from reportgen.study import Study
 from reportgen.wording import count, listing, percent
 
 _HEADING = (

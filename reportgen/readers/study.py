@@ -23,11 +23,12 @@ from reportgen.readers.expression.scale import settle_scale
 from reportgen.readers.samples.files import Joined, join_samples, name_by_position, read_sample_file
 from reportgen.readers.samples.loading import describe_samples
 from reportgen.readers.text.table import Table
+from reportgen.remarks import Remarks, Skipped
 from reportgen.spec.comparison import ComparisonOptions
 from reportgen.spec.expression import ExpressionOptions
 from reportgen.spec.root import Spec
 from reportgen.spec.samples import SampleOptions
-from reportgen.study import Remarks, Skipped, Study
+from reportgen.study import Study
 
 # Finds the annotation, given each row's gene name and identifier.
 _Annotate = Callable[[Sequence[str], Sequence[str]], Annotation | Skipped]

@@ -15,12 +15,13 @@ from reportgen.analyses.quality.section import data_section
 from reportgen.document import Export, Report, Section
 from reportgen.pipeline import Results
 from reportgen.plan import Plan
+from reportgen.remarks import Skipped
 from reportgen.report.genes_of_interest import genes_of_interest_section
 from reportgen.report.layout import SampleLayout, lay_out_samples
 from reportgen.report.methods import methods_section
 from reportgen.report.summary import summary_section
 from reportgen.stats.corrections import ALPHA
-from reportgen.study import Prepared, Skipped
+from reportgen.study import Prepared
 
 _FEATURED = 3  # terms of the modules, and of each comparison, whose coherence is drawn
 _MATRIX_DECIMALS = 4

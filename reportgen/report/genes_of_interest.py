@@ -10,7 +10,7 @@ from reportgen.charts.boxes import BoxPanel, box_plots
 from reportgen.document import Block, Column, Figure, Paragraph, Place, Section, Table
 from reportgen.pipeline import Results
 from reportgen.plan import Plan
-from reportgen.study import Skipped
+from reportgen.remarks import Skipped
 from reportgen.wording import count, listing, number, p_clause
 
 _ID = "genes-of-interest"

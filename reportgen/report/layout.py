@@ -7,7 +7,8 @@ import pandas as pd
 
 from reportgen.arrays import Ints
 from reportgen.pipeline import Results
-from reportgen.study import Samples, Skipped
+from reportgen.remarks import Skipped
+from reportgen.samples import Samples
 
 _MOST_TRACKS = 4
 _MOST_LEVELS = 12

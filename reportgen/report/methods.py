@@ -10,8 +10,8 @@ from reportgen import __version__
 from reportgen.annotation import Release
 from reportgen.document import Block, Column, Heading, Paragraph, References, Section, Table
 from reportgen.plan import Plan
+from reportgen.remarks import Skipped
 from reportgen.report.references import cited_in
-from reportgen.study import Skipped
 from reportgen.wording import listing
 
 _LIBRARIES = {"numpy": "NumPy", "scipy": "SciPy", "pandas": "pandas", "numba": "Numba"}

@@ -9,9 +9,9 @@ from reportgen.analyses.modules.analysis import Modules
 from reportgen.charts.heatmap import heatmap, z_scores
 from reportgen.document import Block, Digest, Figure, Section
 from reportgen.pipeline import Results
+from reportgen.remarks import Skipped
 from reportgen.report.layout import SampleLayout
 from reportgen.stats.components import most_variable
-from reportgen.study import Skipped
 from reportgen.wording import count, listing, percent, shorten
 
 # How many of each section's findings stand in the summary, and under what word.

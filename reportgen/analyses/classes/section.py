@@ -22,7 +22,9 @@ from reportgen.analyses.comparisons.section import (
     volcano_figure,
 )
 from reportgen.document import Block, Details, Export, Figure, Heading, Paragraph, Place, Section
-from reportgen.study import Prepared, Samples, Skipped
+from reportgen.remarks import Skipped
+from reportgen.samples import Samples
+from reportgen.study import Prepared
 from reportgen.wording import count, listing, quoted
 
 _TITLE = "Classes: what changes between conditions"

@@ -17,9 +17,9 @@ from reportgen.analyses.clinic.variable_tests import (
 )
 from reportgen.arrays import Floats
 from reportgen.prepare.adjustment import nuisance_basis
+from reportgen.samples import Samples
 from reportgen.stats.corrections import ALPHA, adjust
 from reportgen.stats.groups import group_means, indicators
-from reportgen.study import Samples
 from reportgen.variables import as_numbers, follow_up, kind_of, subject_codes
 from reportgen.wording import p_clause
 

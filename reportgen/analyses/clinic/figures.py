@@ -14,8 +14,8 @@ from reportgen.analyses.clinic.findings import evidence
 from reportgen.charts.boxes import BoxPanel, box_plots
 from reportgen.charts.panels import Scatter, scatter_plots
 from reportgen.document import Block, Column, Details, Figure, Table
+from reportgen.samples import Samples
 from reportgen.stats.corrections import ALPHA
-from reportgen.study import Samples
 from reportgen.variables import follow_up, subject_codes
 from reportgen.wording import count
 

@@ -18,12 +18,13 @@ from reportgen.annotation import Terms
 from reportgen.arrays import Floats, Ints
 from reportgen.errors import SPEC, input_error
 from reportgen.parallel import Workers
+from reportgen.remarks import Skipped
 from reportgen.spec.sample_clusters import MOST_FOREL_OBJECTS, SampleClusterOptions
 from reportgen.stats.components import principal_components
 from reportgen.stats.corrections import ALPHA
 from reportgen.stats.groups import centroids_of, renumber
 from reportgen.stats.rows import squared_distances
-from reportgen.study import Prepared, Skipped
+from reportgen.study import Prepared
 
 MOST_RESAMPLED_PUBLISHED = 300  # samples: beyond, published FOREL takes too long to repeat
 _FEWEST_SAMPLES = 4

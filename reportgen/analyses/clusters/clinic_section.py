@@ -13,9 +13,9 @@ from reportgen.analyses.clinic.figures import TARGET_NAMES, clinic_blocks
 from reportgen.analyses.clinic.findings import describe, evidence, pattern
 from reportgen.analyses.clusters.analysis import SampleClusters
 from reportgen.document import Heading, Paragraph, Section
+from reportgen.samples import Samples
 from reportgen.stats.corrections import ALPHA
 from reportgen.stats.permutation import DRAWS
-from reportgen.study import Samples
 from reportgen.variables import follow_up
 from reportgen.wording import count, listing, p_clause, significant_digits
 

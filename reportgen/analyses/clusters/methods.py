@@ -2,7 +2,7 @@
 
 from reportgen.analyses.clusters.analysis import SampleClusters
 from reportgen.analyses.clusters.structure import RESAMPLED_SHARE
-from reportgen.study import Samples
+from reportgen.samples import Samples
 from reportgen.wording import count, percent
 
 

@@ -18,9 +18,10 @@ from reportgen.analyses.clusters.sphere_chart import SampleMap, sphere_plot
 from reportgen.analyses.clusters.structure import RESAMPLED_SHARE
 from reportgen.analyses.clusters.valleys import FEWEST_SUBJECTS
 from reportgen.document import Block, Column, Details, Export, Figure, Paragraph, Section, Table
+from reportgen.samples import Samples
 from reportgen.stats.corrections import ALPHA
 from reportgen.stats.tree import lay_out
-from reportgen.study import Prepared, Samples
+from reportgen.study import Prepared
 from reportgen.wording import count, listing, number, p_clause, percent
 
 _STABLE = 0.75  # Hennig's mark for a stable cluster

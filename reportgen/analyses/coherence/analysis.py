@@ -14,11 +14,12 @@ from reportgen.analyses.enrichment import describe_terms
 from reportgen.annotation import Terms
 from reportgen.arrays import Bools, Floats, Ints
 from reportgen.parallel import SERIAL, Workers, blocks
+from reportgen.remarks import Skipped
 from reportgen.spec.coherence import CoherenceOptions
 from reportgen.stats.corrections import adjust
 from reportgen.stats.rows import ROWS_AT_ONCE, unit_rows
 from reportgen.stats.tails import drawn_p
-from reportgen.study import Prepared, Skipped
+from reportgen.study import Prepared
 from reportgen.wording import count
 
 COHERENT_ABOVE = 95.0

@@ -12,11 +12,12 @@ from reportgen.analyses.enrichment import p_columns
 from reportgen.arrays import Bools, Floats, Ints
 from reportgen.gene_lists import GeneLists
 from reportgen.parallel import random_stream
+from reportgen.remarks import Remarks
 from reportgen.stats.corrections import ALPHA, adjust_log
 from reportgen.stats.linear_model import fit_genes
 from reportgen.stats.moderation import Moderated, moderate
 from reportgen.stats.rows import mean_present
-from reportgen.study import Prepared, Remarks
+from reportgen.study import Prepared
 from reportgen.wording import count, percent, quoted
 
 _NEEDS_ITS_VARIABLE = re.compile(

@@ -15,10 +15,11 @@ from reportgen.levels import (
     labels_of,
     select_samples,
 )
+from reportgen.remarks import Remarks
+from reportgen.samples import Samples
 from reportgen.spec.comparison import ComparisonOptions
 from reportgen.stats.groups import group_means, indicators
 from reportgen.stats.linear_model import Model
-from reportgen.study import Remarks, Samples
 from reportgen.wording import count, listing, quoted
 
 Direction = Literal["up", "down", "changed"]

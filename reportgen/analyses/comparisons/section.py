@@ -18,7 +18,8 @@ from reportgen.arrays import Ints
 from reportgen.charts.colors import ACCENT, DOWN, UP
 from reportgen.charts.heatmap import heatmap, z_scores
 from reportgen.document import Column, Figure, Table
-from reportgen.study import Prepared, Samples
+from reportgen.samples import Samples
+from reportgen.study import Prepared
 from reportgen.wording import count, listing
 
 COLORS = {"up": UP, "down": DOWN, "changed": ACCENT}

@@ -15,6 +15,7 @@ from reportgen.annotation import Terms
 from reportgen.arrays import Bools, Floats, Ints
 from reportgen.errors import SPEC, Faults
 from reportgen.parallel import SERIAL, Workers
+from reportgen.remarks import Skipped
 from reportgen.spec.modules import ModuleOptions
 from reportgen.stats.components import principal_components
 from reportgen.stats.hypergeometric import log_tail
@@ -23,7 +24,7 @@ from reportgen.stats.redundancy import fold_sets
 from reportgen.stats.rows import unit_rows
 from reportgen.stats.spearman import unit_ranks
 from reportgen.stats.tree import Tree, lay_out
-from reportgen.study import Prepared, Skipped
+from reportgen.study import Prepared
 from reportgen.wording import count
 
 MOST_GENES_ABSOLUTE = 20_000

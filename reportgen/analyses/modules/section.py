@@ -35,7 +35,8 @@ from reportgen.document import (
     Section,
     Table,
 )
-from reportgen.study import Prepared, Samples
+from reportgen.samples import Samples
+from reportgen.study import Prepared
 from reportgen.wording import count, listing, p_clause, quoted, shorten
 
 _MOST_DETAILS = 60

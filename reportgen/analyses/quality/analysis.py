@@ -16,8 +16,10 @@ from reportgen.analyses.quality.neighbours import (
 from reportgen.analyses.quality.sex_markers import SexCheck, check_sex
 from reportgen.annotation import Annotation
 from reportgen.arrays import Floats, Ints
+from reportgen.remarks import Remarks
+from reportgen.samples import Samples
 from reportgen.stats.components import most_variable, principal_components
-from reportgen.study import Prepared, Remarks, Samples, Study
+from reportgen.study import Prepared, Study
 from reportgen.variables import subject_codes
 
 QUANTILES = {"q05": 0.05, "q25": 0.25, "median": 0.5, "q75": 0.75, "q95": 0.95}

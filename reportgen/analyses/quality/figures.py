@@ -11,7 +11,8 @@ from reportgen.charts.colors import SEQUENTIAL, Ramp
 from reportgen.charts.heatmap import heatmap
 from reportgen.charts.panels import Profile, Scatter, sample_profiles, scatter_plots
 from reportgen.document import Figure
-from reportgen.study import Prepared, Samples, Study
+from reportgen.samples import Samples
+from reportgen.study import Prepared, Study
 from reportgen.wording import listing, number, percent, significant_digits
 
 _GRID_ROWS = 12

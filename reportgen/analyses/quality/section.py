@@ -9,7 +9,8 @@ from reportgen.analyses.quality.figures import quality_figures
 from reportgen.annotation import Annotation
 from reportgen.arrays import Ints
 from reportgen.document import Block, Bullets, Column, Export, Heading, Paragraph, Section, Table
-from reportgen.study import Prepared, Remarks, Skipped, Study
+from reportgen.remarks import Remarks, Skipped
+from reportgen.study import Prepared, Study
 from reportgen.variables import follow_up, kind_of, subject_codes
 from reportgen.wording import count, listing, number, percent, shorten, significant_digits
 

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from reportgen.arrays import Bools, Floats
-from reportgen.study import Samples, Study
+from reportgen.samples import Samples
+from reportgen.study import Study
 
 # Human symbols: those of mouse and rat differ in case.
 _Y_GENES = ("RPS4Y1", "DDX3Y", "KDM5D", "EIF1AY", "UTY", "USP9Y")

@@ -15,7 +15,7 @@ from reportgen.readers.annotation.ontology import Ontology, allowed_evidence
 from reportgen.readers.annotation.records import Layout, read_records
 from reportgen.readers.annotation.sources import incidence
 from reportgen.readers.text.files import read_start
-from reportgen.study import Remarks
+from reportgen.remarks import Remarks
 from reportgen.wording import count, listing, percent
 
 _TERM = {"term": r"\w+:\w+"}

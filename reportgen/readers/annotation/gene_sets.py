@@ -16,7 +16,7 @@ from reportgen.readers.annotation.builtin import word_spellings
 from reportgen.readers.annotation.term_names import readable_name
 from reportgen.readers.text.files import read_start
 from reportgen.readers.text.table import Row, Table, name_key, read_rows, read_table, tidy
-from reportgen.study import Remarks
+from reportgen.remarks import Remarks
 from reportgen.wording import count, listing
 
 Recogniser = Callable[[pd.Series], Bools]

@@ -16,7 +16,7 @@ from reportgen.readers.annotation.matching import (
     is_among,
     match_names,
 )
-from reportgen.study import Remarks
+from reportgen.remarks import Remarks
 from reportgen.wording import count, listing, percent, shorten
 
 _OTHER_ORGANISM = (

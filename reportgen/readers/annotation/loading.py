@@ -26,8 +26,8 @@ from reportgen.readers.annotation.matching import Route, clean_names, is_among, 
 from reportgen.readers.annotation.obo import read_obo
 from reportgen.readers.annotation.ontology import propagate
 from reportgen.readers.annotation.sources import Sources, combine, incidence
+from reportgen.remarks import Remarks, Skipped
 from reportgen.spec.annotation import AnnotationOptions
-from reportgen.study import Remarks, Skipped
 from reportgen.wording import count, listing, percent
 
 _HOW_TO_SUPPLY = (

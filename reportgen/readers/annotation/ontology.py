@@ -9,8 +9,8 @@ from scipy import sparse
 from reportgen.arrays import Bools, Ints
 from reportgen.errors import SPEC, did_you_mean, input_error
 from reportgen.readers.annotation.sources import incidence
+from reportgen.remarks import Remarks
 from reportgen.spec.annotation import Propagation
-from reportgen.study import Remarks
 from reportgen.wording import count, listing
 
 GO_PAGE = "https://amigo.geneontology.org/amigo/term/"

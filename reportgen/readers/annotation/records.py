@@ -18,7 +18,7 @@ from reportgen.readers.text.files import (
     plain_lines,
 )
 from reportgen.readers.text.table import parse_table
-from reportgen.study import Remarks
+from reportgen.remarks import Remarks
 from reportgen.wording import count, listing
 
 MAX_RECORDS = 5_000_000  # of one organism

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from reportgen.annotation import Annotation, Release
 from reportgen.arrays import Ints
-from reportgen.study import Remarks
+from reportgen.remarks import Remarks
 
 
 @dataclass(frozen=True, eq=False)

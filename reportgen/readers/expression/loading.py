@@ -20,8 +20,8 @@ from reportgen.readers.samples.names import match_samples, natural_key
 from reportgen.readers.text.files import check_shape, read_start
 from reportgen.readers.text.table import read_table
 from reportgen.readers.text.workbook import sheet_names
+from reportgen.remarks import Remarks
 from reportgen.spec.expression import ExpressionOptions
-from reportgen.study import Remarks
 from reportgen.wording import count, listing
 
 MIN_SAMPLES = 3

@@ -12,7 +12,7 @@ from reportgen.errors import Faults, InputError, input_error
 from reportgen.readers.text.files import check_shape
 from reportgen.readers.text.numbers import AmbiguousNumberError, Notation, find_notation, parse_rows
 from reportgen.readers.text.table import Table, name_key
-from reportgen.study import Remarks
+from reportgen.remarks import Remarks
 from reportgen.wording import count, listing, shorten
 
 _NAMES_GENE = r"(ncbi)?entrez(gene)?(id)?|locuslink|geneid|(gene|hugo|hgnc)?symbol|genename|hgncid"

@@ -16,7 +16,7 @@ from reportgen.readers.expression.geo import is_geo, read_geo_platform
 from reportgen.readers.expression.matrix import Matrix
 from reportgen.readers.text.files import read_start
 from reportgen.readers.text.table import Table, name_key, read_table
-from reportgen.study import Remarks
+from reportgen.remarks import Remarks
 from reportgen.wording import count, listing, percent
 
 # Headings as `name_key` gives them, best first. Symbols can be shown even without annotation.

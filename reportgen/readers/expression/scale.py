@@ -6,7 +6,8 @@ import numpy as np
 
 from reportgen.arrays import Floats
 from reportgen.errors import input_error
-from reportgen.study import Remarks, Scale
+from reportgen.remarks import Remarks
+from reportgen.study import Scale
 from reportgen.wording import count, number, percent
 
 _HIGHEST_LOG = 40  # 2**40 is beyond any instrument

@@ -15,7 +15,7 @@ from reportgen.readers.samples.names import match_samples, natural_key, without_
 from reportgen.readers.text.files import read_start
 from reportgen.readers.text.table import Table, name_key, read_table
 from reportgen.readers.text.workbook import sheet_names
-from reportgen.study import Remarks
+from reportgen.remarks import Remarks
 from reportgen.wording import count, listing
 
 MAX_COLUMNS = 2_000

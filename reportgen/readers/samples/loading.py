@@ -13,9 +13,10 @@ from reportgen.readers.samples.columns import MAX_LEVELS, Cells
 from reportgen.readers.samples.files import Column, Joined, shown
 from reportgen.readers.samples.names import match_samples, natural_key
 from reportgen.readers.samples.survival import read_events, read_times, remark_on_repeats
+from reportgen.remarks import Remarks
+from reportgen.samples import Samples, Survival
 from reportgen.spec.comparison import ComparisonOptions
 from reportgen.spec.samples import SampleOptions
-from reportgen.study import Remarks, Samples, Survival
 from reportgen.wording import count, listing
 
 _MIXED = "numbers mixed with words"

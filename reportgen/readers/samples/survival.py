@@ -9,7 +9,8 @@ from reportgen.arrays import Floats
 from reportgen.errors import SPEC, input_error
 from reportgen.levels import find_levels, fold
 from reportgen.readers.samples.columns import Cells
-from reportgen.study import Remarks, Survival
+from reportgen.remarks import Remarks
+from reportgen.samples import Survival
 from reportgen.wording import count, listing
 
 _EVENT = re.compile(

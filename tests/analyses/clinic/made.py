@@ -5,7 +5,8 @@ import pandas as pd
 
 from reportgen.analyses.clinic.analysis import associate
 from reportgen.prepare.matrix import fill_gaps
-from reportgen.study import Prepared, Samples, Study, Survival
+from reportgen.samples import Samples, Survival
+from reportgen.study import Prepared, Study
 from tests.made import frame, sample_names
 
 

@@ -7,8 +7,8 @@ from reportgen.analyses.clusters.analysis import plan_sample_clusters
 from reportgen.analyses.clusters.forel import forel, profile_squares
 from reportgen.errors import InputError
 from reportgen.parallel import Workers
+from reportgen.remarks import Skipped
 from reportgen.spec.sample_clusters import SampleClusterOptions
-from reportgen.study import Skipped
 from tests.analyses.clusters.made import (
     CLOUDS,
     QUICK,

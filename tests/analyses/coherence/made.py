@@ -8,9 +8,9 @@ from reportgen.analyses.coherence.weighted_enrichment import weigh_enrichment
 from reportgen.analyses.comparisons.analysis import compare
 from reportgen.analyses.comparisons.design import plan_comparison
 from reportgen.parallel import SERIAL
+from reportgen.samples import Samples
 from reportgen.spec.coherence import CoherenceOptions
 from reportgen.spec.comparison import ComparisonOptions
-from reportgen.study import Samples
 from tests.made import Annotated, frame, random_sets
 
 

@@ -3,8 +3,8 @@ import pytest
 from pydantic import ValidationError
 from scipy import stats
 
+from reportgen.remarks import Skipped
 from reportgen.spec.coherence import CoherenceOptions
-from reportgen.study import Skipped
 from tests.analyses.coherence.made import Made, planted
 from tests.made import factor_values, make_prepared, random_sets
 from tests.naive import coherence as naive

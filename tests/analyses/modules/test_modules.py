@@ -9,10 +9,10 @@ from reportgen.analyses.modules.analysis import find_modules, gene_profiles, pla
 from reportgen.errors import InputError
 from reportgen.parallel import Workers
 from reportgen.plan import make_plan
+from reportgen.remarks import Skipped
 from reportgen.resources import shipped
 from reportgen.spec.loading import load_spec
 from reportgen.spec.modules import ModuleOptions
-from reportgen.study import Skipped
 from tests.analyses.modules.made import find, members, planted
 from tests.made import Annotated, make_prepared, random_sets
 from tests.naive.modules import greedy_modules, p_values

@@ -10,7 +10,7 @@ from reportgen.analyses.clinic.analysis import associate
 from reportgen.analyses.modules.map_chart import MOST_MARKS, row_heights
 from reportgen.analyses.modules.section import modules_section
 from reportgen.document import Details, Figure, walk
-from reportgen.study import Samples
+from reportgen.samples import Samples
 from tests.analyses.modules.made import find, planted
 
 SVG = "{http://www.w3.org/2000/svg}"

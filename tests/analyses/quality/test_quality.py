@@ -14,9 +14,9 @@ from reportgen.analyses.quality.sex_markers import check_sex
 from reportgen.document import Figure, walk
 from reportgen.prepare.adjustment import adjust
 from reportgen.prepare.matrix import prepare
+from reportgen.remarks import Remarks, Skipped
 from reportgen.report.references import cited_in
 from reportgen.spec.expression import ExpressionOptions
-from reportgen.study import Remarks, Skipped
 from tests.analyses.clinic.made import cohort, noise, study_of
 
 MARKERS = ("XIST", "RPS4Y1", "DDX3Y", "KDM5D")

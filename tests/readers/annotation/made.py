@@ -5,8 +5,9 @@ import pandas as pd
 
 from reportgen.readers.annotation.identifiers import identify
 from reportgen.readers.annotation.loading import read_annotation
+from reportgen.samples import Samples
 from reportgen.spec.annotation import AnnotationOptions
-from reportgen.study import Samples, Study
+from reportgen.study import Study
 
 OBO = """\
 format-version: 1.2

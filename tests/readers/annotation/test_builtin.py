@@ -3,8 +3,8 @@ import subprocess
 import pytest
 
 from reportgen.errors import InputError
+from reportgen.remarks import Skipped
 from reportgen.resources import shipped
-from reportgen.study import Skipped
 from tests.readers.annotation.made import members, read, write
 
 SYMBOLS = ["TP53", "CD3D", "ACTB", "GAPDH", "MYC", "EGFR", "CDK1", "RPL3"]

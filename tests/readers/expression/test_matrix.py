@@ -16,8 +16,8 @@ from reportgen.readers.expression.loading import read_matrix
 from reportgen.readers.expression.matrix import matrix_from_table
 from reportgen.readers.study import read_matrix_alone
 from reportgen.readers.text.table import parse_table
+from reportgen.remarks import Skipped
 from reportgen.spec.expression import ExpressionOptions
-from reportgen.study import Skipped
 from tests.readers.made import (
     GENES,
     NAMES,

@@ -12,8 +12,8 @@ from numpy.testing import assert_array_equal
 from reportgen.analyses.clinic.analysis import Associations
 from reportgen.levels import match_level
 from reportgen.readers.samples.names import match_samples
+from reportgen.remarks import Skipped
 from reportgen.report.layout import lay_out_samples
-from reportgen.study import Skipped
 from reportgen.variables import follow_up, kind_of
 from tests.readers.made import (
     NAMES,
