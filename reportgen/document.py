@@ -7,6 +7,7 @@ whose maker escapes it.
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import IntEnum
 from typing import Any, Literal
 
 import pandas as pd
@@ -14,6 +15,14 @@ import pandas as pd
 from reportgen.arrays import Bools
 
 CODE = re.compile(r'`([\w ."=\[\]-]+)`')  # a spec key or a command, in a sentence
+
+
+class Rank(IntEnum):
+    """How much a block matters to its section. `render.printed` decides from it what is printed."""
+
+    KEY = 1  # shows the finding, and can stand alone: the brief takes its figures from these
+    EVIDENCE = 2  # what a careful reader needs to believe the finding
+    DETAIL = 3  # for someone who explores
 
 
 @dataclass(frozen=True)
@@ -37,26 +46,26 @@ Graphic = Drawing | Chart
 class Heading:
     text: str
     id: str = ""  # gives it an anchor, and a place in the side navigation
-    in_pdf: bool = True
+    rank: Rank = Rank.EVIDENCE
 
 
 @dataclass(frozen=True)
 class Paragraph:
     text: str
     tone: Literal["plain", "note", "caution"] = "plain"
-    in_pdf: bool = True
+    rank: Rank = Rank.EVIDENCE
 
 
 @dataclass(frozen=True)
 class Bullets:
     items: Sequence[str]
-    in_pdf: bool = True
+    rank: Rank = Rank.EVIDENCE
 
 
 @dataclass(frozen=True)
 class References:
     items: Sequence[str]
-    in_pdf: bool = True
+    rank: Rank = Rank.EVIDENCE
 
 
 @dataclass(frozen=True)
@@ -67,7 +76,7 @@ class Digest:
     anchor: str
     items: Sequence[str]
     tone: Literal["plain", "caution"] = "plain"
-    in_pdf: bool = True
+    rank: Rank = Rank.EVIDENCE
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +87,7 @@ class Figure:
     title: str  # a short sentence, with its full stop
     caption: str  # what colour, size and the test mean
     graphic: Graphic
-    in_pdf: bool = True
+    rank: Rank = Rank.EVIDENCE
 
 
 @dataclass(frozen=True)
@@ -92,7 +101,7 @@ class Column:
     decimals: int = 2
     link: str = ""  # the key of a column of "https://" addresses or "#anchors"; may be empty
     log10: str = ""  # for "p": the key of its log10, where it may underflow
-    in_pdf: bool = True
+    rank: Rank = Rank.EVIDENCE
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,8 +115,7 @@ class Table:
     caption: str = ""
     export: str = ""  # the name of the Export that holds all of it
     html_rows: int = 100
-    pdf_rows: int = 10
-    in_pdf: bool = True
+    rank: Rank = Rank.EVIDENCE
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,7 +125,7 @@ class Details:
     id: str
     title: str
     blocks: Sequence["Block"]
-    in_pdf: bool = False
+    rank: Rank = Rank.DETAIL
 
 
 Block = Heading | Paragraph | Bullets | References | Digest | Figure | Table | Details
@@ -149,7 +157,7 @@ class Section:
 
     id: str
     title: str
-    findings: Sequence[str]  # open the section and are repeated in the summary: each stands alone
+    findings: Sequence[str]  # open the section, best first: each stands alone, with its limits
     blocks: Sequence[Block] = ()
     how_to_read: str = ""
     cautions: Sequence[str] = ()  # repeated in the summary; `--strict` fails on any
@@ -157,6 +165,9 @@ class Section:
     exports: Sequence[Export] = ()
     headline: Mapping[str, Any] = field(default_factory=dict)  # figures for `results.json`
     places: Sequence[Place] = ()
+    advice: Sequence[str] = ()  # on the spec: shown on the terminal and in the data section
+    in_brief: int = 1  # so many of the first findings are repeated in the summary
+    leading: bool = True  # part of what the study was done to learn, and given more room
 
 
 @dataclass(frozen=True, eq=False)
@@ -167,6 +178,11 @@ class Report:
     authors: Sequence[str] = ()
     logo: str = ""  # a data: address
     date: str = ""
+
+    @property
+    def shown(self) -> list[Section]:
+        """The sections with something on the page; one may only carry tables and methods."""
+        return [section for section in self.sections if section.findings or section.blocks]
 
     @property
     def exports(self) -> list[Export]:

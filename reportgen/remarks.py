@@ -9,9 +9,7 @@ class Remarks:
 
     notes: tuple[str, ...] = ()  # routine: shown in the data section
     cautions: tuple[str, ...] = ()  # may change a conclusion: shown in the summary too
-    advice: tuple[
-        str, ...
-    ] = ()  # what to change in the spec: for the terminal and the data section
+    advice: tuple[str, ...] = ()  # what to change in the spec: never in the summary
 
     def __add__(self, other: "Remarks") -> "Remarks":
         return Remarks(

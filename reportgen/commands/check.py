@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from reportgen.analyses.comparisons.design import Design
+from reportgen.analyses.comparisons.wording import describe_design
 from reportgen.gene_lists import GeneLists
 from reportgen.plan import Plan, make_plan
 from reportgen.remarks import Remarks, Skipped
@@ -23,6 +24,7 @@ def check_spec(path: Path) -> list[str]:
         *(f"{topic + ':':13}{text}" for topic, text in _understood(plan)),
         *(f"Note: {note}" for note in remarks.notes),
         *(f"Caution: {caution}" for caution in remarks.cautions),
+        *(f"Advice: {advice}" for advice in remarks.advice),
         f"{path.name} has no fault.",
     ]
 
@@ -59,14 +61,4 @@ def _of_comparison(comparison: Design | GeneLists) -> str:
     if isinstance(comparison, GeneLists):
         lists = f"{len(comparison.up):,} up and {len(comparison.down):,} down"
         return f"{comparison.name}: {lists}, of {count(len(comparison.genes), 'gene')}"
-    if comparison.kind == "slope":
-        text = f"a slope over {count(len(comparison.labels), 'sample')}"
-    else:
-        sizes = comparison.labels.value_counts(sort=False).items()
-        groups = [f"{group} ({n:,})" for group, n in sizes]
-        text = (
-            " against ".join(groups[::-1]) if comparison.kind == "two groups" else listing(groups)
-        )
-    text += f", paired by {comparison.subject}" if comparison.paired else ""
-    text += f", allowing for {listing(comparison.covariates)}" if comparison.covariates else ""
-    return f"{comparison.options.name}: {comparison.variable}, {text}"
+    return f"{comparison.options.name}: {describe_design(comparison)}"

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from reportgen.document import Column, Table
+from reportgen.render.printed import printed_rows
 from reportgen.wording import MISSING, count, number, p_text, percent, shorten
 
 _TEXT_KINDS = ("text", "long")
@@ -32,8 +33,8 @@ def is_numeric(column: Column) -> bool:
 
 def show_table(table: Table, medium: str) -> ShownTable:
     """Return the rows and columns of a table that fit `medium`, "html" or "pdf"."""
-    data = table.data.head(table.pdf_rows if medium == "pdf" else table.html_rows)
-    columns = [column for column in table.columns if column.in_pdf or medium == "html"]
+    data = table.data.head(printed_rows(table) if medium == "pdf" else table.html_rows)
+    columns = list(table.columns)
     rows = list(zip(*(_cells(data, column, medium) for column in columns), strict=True))
     note = ""
     if len(data) < len(table.data):

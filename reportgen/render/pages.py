@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+from collections import Counter
 from collections.abc import Mapping
 from html import escape
 from typing import Any
@@ -10,10 +11,11 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from reportgen import __version__
-from reportgen.document import CODE, Block, Details, Figure, Report, Table, walk
+from reportgen.document import CODE, Figure, Report, Table, walk
 from reportgen.render.cells import is_numeric, show_table
 from reportgen.render.figures import svg_size
 from reportgen.render.print_svg import for_print
+from reportgen.render.printed import printed
 from reportgen.resources import shipped
 
 _TALL = 440  # px: a figure that, with its caption, takes half a page
@@ -50,6 +52,7 @@ def print_page(report: Report, figures: Mapping[str, str], paper: str) -> str:
 
 
 def _render(medium: str, report: Report, **context: Any) -> str:
+    shown = printed(report) if medium == "pdf" else report
     environment = Environment(
         loader=FileSystemLoader(shipped("templates")),
         autoescape=True,
@@ -62,10 +65,10 @@ def _render(medium: str, report: Report, **context: Any) -> str:
     environment.globals.update(
         context,
         medium=medium,
-        report=report,
+        report=shown,
         version=__version__,
         labels=_labels(report),
-        anchors=_anchors(report, medium),
+        anchors=_anchors(shown),
         kind=lambda block: type(block).__name__,
         show_table=lambda table: show_table(table, medium),
     )
@@ -77,33 +80,24 @@ def _prose(text: str) -> Markup:
     return Markup(CODE.sub(r"<code>\1</code>", escape(text, quote=False)))
 
 
-def _printed(blocks: Any) -> list[Block]:
-    """Return the blocks that the PDF shows."""
-    shown = [block for block in blocks if block.in_pdf]
-    return shown + [
-        b for block in shown if isinstance(block, Details) for b in _printed(block.blocks)
-    ]
-
-
-def _labels(report: Report) -> dict[Figure | Table, str]:
+def _labels(report: Report) -> dict[str, str]:
     """Number figures and tables alike in both formats; those in the HTML alone get an S."""
-    labels: dict[Figure | Table, str] = {}
-    counts: dict[str, int] = {}
+    labels: dict[str, str] = {}
+    counts: Counter[str] = Counter()
+    on_paper = _anchors(printed(report))
     for section in report.sections:
-        printed = set(map(id, _printed(section.blocks)))
         for block in walk(section.blocks):
             if isinstance(block, Figure) or (isinstance(block, Table) and len(block.data)):
-                series = f"{type(block).__name__} {'' if id(block) in printed else 'S'}"
-                counts[series] = counts.get(series, 0) + 1
-                labels[block] = f"{series}{counts[series]}"
+                series = f"{type(block).__name__} {'' if f'#{block.id}' in on_paper else 'S'}"
+                counts[series] += 1
+                labels[block.id] = f"{series}{counts[series]}"
     return labels
 
 
-def _anchors(report: Report, medium: str) -> set[str]:
+def _anchors(report: Report) -> set[str]:
     """Return every `#anchor` that the page holds."""
-    pick = _printed if medium == "pdf" else walk
-    names = [section.id for section in report.sections]
-    names += [getattr(b, "id", "") for section in report.sections for b in pick(section.blocks)]
+    names = [section.id for section in report.shown]
+    names += [getattr(b, "id", "") for section in report.shown for b in walk(section.blocks)]
     return {f"#{name}" for name in names if name}
 
 

@@ -12,7 +12,7 @@ from reportgen.document import Report, Section
 
 FORMAT_VERSION = 1
 # The key of a section is that of its table in the spec.
-_KEYS = {"clusters": "sample_clusters"}
+_KEYS = {"clusters": "sample_clusters", "comparisons": "classes"}
 
 
 def results_record(
@@ -30,6 +30,7 @@ def results_record(
         "inputs": [{"name": name, "sha256": known} for name, known in inputs],
         "outputs": [{"name": name, "sha256": known} for name, known in sorted(outputs.items())],
         "cautions": [caution for section in report.sections for caution in section.cautions],
+        "advice": [advice for section in report.sections for advice in section.advice],
     }
     return _plain(record | {_key(part): part.headline for part in report.sections if part.headline})
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 import pandas as pd
 
 from reportgen.analyses.classes.analysis import Classes
-from reportgen.analyses.classes.section import classes_section
 from reportgen.analyses.clusters.section import sample_clusters_section
 from reportgen.analyses.coherence.section import coherence_section
 from reportgen.analyses.modules.analysis import Modules
@@ -16,6 +15,7 @@ from reportgen.document import Export, Report, Section
 from reportgen.pipeline import Results
 from reportgen.plan import Plan
 from reportgen.remarks import Skipped
+from reportgen.report.comparisons import comparison_sections
 from reportgen.report.genes_of_interest import genes_of_interest_section
 from reportgen.report.layout import SampleLayout, lay_out_samples
 from reportgen.report.methods import methods_section
@@ -38,10 +38,16 @@ def compose(
     """Write the report. Each section goes to `on_section` as soon as it is ready."""
     spec = plan.spec
     layout = lay_out_samples(plan.study.samples, results)
-    # Those with the most charts come first, so that the charts are drawn in the meantime.
-    writers = (_coherence, _classes, _clusters, _data, _modules)
-    written = {write: on_section(write(plan, results, layout)) for write in writers}
-    body = [written[write] for write in (_data, _modules, _classes, _coherence, _clusters)]
+    compared = comparison_sections(
+        results.comparisons,
+        results.classes,
+        plan.prepared,
+        plan.study.samples,
+        coherence=_coherence_index(results),
+    )
+    body = [on_section(section) for section in compared]
+    writers = (_clusters, _modules, _coherence, _data)
+    body += [on_section(write(plan, results, layout)) for write in writers]
     if spec.genes_of_interest:
         body.append(on_section(genes_of_interest_section(plan, results, body)))
     summary = on_section(summary_section(body, results, layout))
@@ -92,16 +98,6 @@ def _modules(plan: Plan, results: Results, layout: SampleLayout) -> Section:
         column_order=layout.order,
         tracks=layout.tracks,
         grid=results.module_associations,
-        coherence=_coherence_index(results),
-    )
-
-
-def _classes(plan: Plan, results: Results, _: SampleLayout) -> Section:
-    return classes_section(
-        results.comparisons,
-        results.classes,
-        plan.prepared,
-        plan.study.samples,
         coherence=_coherence_index(results),
     )
 

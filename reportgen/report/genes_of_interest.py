@@ -7,7 +7,7 @@ import pandas as pd
 from reportgen.analyses.comparisons.analysis import Differential
 from reportgen.arrays import Ints
 from reportgen.charts.boxes import BoxPanel, box_plots
-from reportgen.document import Block, Column, Figure, Paragraph, Place, Section, Table
+from reportgen.document import Block, Column, Figure, Paragraph, Place, Rank, Section, Table
 from reportgen.pipeline import Results
 from reportgen.plan import Plan
 from reportgen.remarks import Skipped
@@ -41,7 +41,7 @@ def genes_of_interest_section(plan: Plan, results: Results, others: Sequence[Sec
                 Column("place", "Place", link="link"),
             ],
             html_rows=2000,
-            pdf_rows=20,
+            rank=Rank.KEY,
         )
     )
     return Section(
@@ -131,5 +131,5 @@ def _figure(index: int, series: str, panels: list[BoxPanel], start: int) -> Figu
         title=f"Genes of interest: {series}.",
         caption=caption,
         graphic=box_plots(panels),
-        in_pdf=start == 0,
+        rank=Rank.DETAIL if start else Rank.KEY,
     )

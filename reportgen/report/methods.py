@@ -8,7 +8,7 @@ import pandas as pd
 
 from reportgen import __version__
 from reportgen.annotation import Release
-from reportgen.document import Block, Column, Heading, Paragraph, References, Section, Table
+from reportgen.document import Block, Column, Heading, Paragraph, Rank, References, Section, Table
 from reportgen.plan import Plan
 from reportgen.remarks import Skipped
 from reportgen.report.references import cited_in
@@ -40,7 +40,7 @@ def methods_section(
             data=pd.DataFrame(inputs, columns=["file", "sha256"]),
             columns=[Column("file", "File"), Column("sha256", "SHA-256")],
             caption="Every setting, the defaults too, is in results.json.",
-            pdf_rows=20,
+            rank=Rank.KEY,
         )
     )
     headline = {

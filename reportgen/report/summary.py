@@ -14,14 +14,6 @@ from reportgen.report.layout import SampleLayout
 from reportgen.stats.components import most_variable
 from reportgen.wording import count, listing, percent, shorten
 
-# How many of each section's findings stand in the summary, and under what word.
-_DIGESTS = {
-    "data": ("The study", 1),
-    "modules": ("Modules", 2),
-    "classes": ("Comparisons", 12),
-    "coherence": ("Coherence", 1),
-    "clusters": ("Clusters", 4),
-}
 _MODULES_SHOWN = 10
 _GENES_SHOWN = 200
 _TIED_SHARE = 0.25  # of a module's variance or genes, before it is said to go with something
@@ -31,9 +23,8 @@ def summary_section(sections: Sequence[Section], results: Results, layout: Sampl
     blocks: list[Block] = []
     said: set[str] = set()  # several stages may be skipped for one reason
     for part in sections:
-        if part.id in _DIGESTS:
-            title, most = _DIGESTS[part.id]
-            findings = part.findings[:most]
+        if findings := part.findings[: part.in_brief]:
+            title = part.title
             repeats = said.issuperset(findings)
             blocks.append(
                 Digest(title, part.id, ["Not run, for the same reason."] if repeats else findings)

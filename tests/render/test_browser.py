@@ -115,7 +115,7 @@ def test_figures_and_findings_show_without_scripts(browser, address):
     with browser.new_context(java_script_enabled=False) as context:
         page = context.new_page()
         page.goto(address)
-        for section in ("data", "modules", "classes", "coherence", "clusters"):
+        for section in ("data", "modules", "comparison-1", "coherence", "clusters"):
             expect(page.locator(f"#{section} .findings")).to_be_visible()
             expect(page.locator(f"#{section} > figure svg").first).to_be_visible()
         page.locator("#module-M1 > summary").click()

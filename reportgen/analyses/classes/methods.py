@@ -1,15 +1,10 @@
 """The methods of the classes section, from the settings that were used."""
 
-import math
 from collections.abc import Sequence
 
 from reportgen.analyses.classes.analysis import Classes
-from reportgen.analyses.comparisons.analysis import Comparison
-from reportgen.analyses.comparisons.section import describe_cuts, describe_design
-from reportgen.analyses.comparisons.shuffle_check import SHUFFLES
 from reportgen.spec.base import Background, Correction
 from reportgen.spec.classes import ClassOptions
-from reportgen.wording import p_clause, quoted
 
 BACKGROUNDS: dict[Background, str] = {
     "annotated": "genes with any annotation",
@@ -25,39 +20,9 @@ _CORRECTIONS: dict[Correction, str] = {
 }
 
 
-def class_methods(comparisons: Sequence[Comparison], classes: Sequence[Classes]) -> str:
-    modelled = any(comparison.design for comparison in comparisons)
-    sentences = []
-    if modelled:
-        sentences.append(
-            "A linear model was fitted to each gene, with empirical-Bayes variances (Smyth 2004) "
-            "that follow a trend on mean expression (Law et al. 2014). P-values were adjusted "
-            f"over genes {_CORRECTIONS['BH']}."
-        )
-    for comparison in comparisons:
-        if design := comparison.design:
-            sentences.append(
-                f"{quoted(comparison.name)} compared {describe_design(design)}; genes were listed "
-                f"by {describe_cuts(design)}{_shuffles(comparison)}."
-            )
-        else:
-            sentences.append(
-                f"{quoted(comparison.name)} took its gene lists as given, from a background "
-                f"of {len(comparison.genes):,} genes."
-            )
-    if classes:
-        sentences += _term_methods(classes[0].options, modelled)
-    return " ".join(sentences)
-
-
-def _shuffles(comparison: Comparison) -> str:
-    assert comparison.differential
-    if math.isnan(p := comparison.differential.shuffled_p):
-        return ""
-    return (
-        ", provided that, the design being unbalanced, the best genes outdid those of "
-        f"{SHUFFLES} shuffles of the labels ({p_clause(p)})"
-    )
+def class_methods(classes: Sequence[Classes]) -> str:
+    modelled = any(found.comparison.design for found in classes)
+    return " ".join(_term_methods(classes[0].options, modelled))
 
 
 def _term_methods(options: ClassOptions, modelled: bool) -> list[str]:

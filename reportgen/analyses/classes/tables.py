@@ -17,8 +17,7 @@ from reportgen.analyses.columns import (
     TERM,
     TERM_KEYS,
 )
-from reportgen.analyses.comparisons.analysis import Comparison
-from reportgen.document import Column, Export, Table
+from reportgen.document import Column, Export, Rank, Table
 from reportgen.wording import listing
 
 _LIST_KEYS = ["comparison", "direction"]
@@ -41,9 +40,7 @@ def _concat(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
     return pd.concat(filled, ignore_index=True) if filled else pd.DataFrame()
 
 
-def class_table(
-    found: Classes, coherence: pd.Series | None, anchor: str, *, rows: int, pdf_rows: int
-) -> Table:
+def class_table(found: Classes, coherence: pd.Series | None, anchor: str, *, rows: int) -> Table:
     """The paper's table of functional classes, the best of each list first."""
 
     def describe(side: ListClasses) -> pd.DataFrame:
@@ -72,15 +69,13 @@ def class_table(
             Column("coverage", "Coverage", "percent"),
             ADJUSTED_P,
             *([] if coherence is None else [Column("coherence", "Coherence", "number", 0)]),
-            Column("first_genes", "Genes", "long", in_pdf=False),
+            Column("first_genes", "Genes", "long", rank=Rank.DETAIL),
         ),
         caption="Terms are joined to the lead by overlap (shared genes) or by profile "
         "(co-expression). "
         f"The {measures} the lead term's.",
         export="class_summary",
         html_rows=rows,
-        pdf_rows=pdf_rows,
-        in_pdf=pdf_rows > 0,
     )
 
 
@@ -106,7 +101,7 @@ def member_table(found: Classes, anchor: str, rows: int) -> Table:
     )
 
 
-def link_table(found: Classes, anchor: str, *, rows: int, pdf_rows: int) -> Table:
+def link_table(found: Classes, anchor: str, *, rows: int) -> Table:
     """The evidence for each link by co-expression."""
 
     def links(side: ListClasses) -> pd.DataFrame:
@@ -130,7 +125,7 @@ def link_table(found: Classes, anchor: str, *, rows: int, pdf_rows: int) -> Tabl
             Column("term_name", "Co-expressed term", link="url"),
             Column("own", "Own genes"),
             Column("correlation", "r", "number"),
-            Column("df", "df", "integer", in_pdf=False),
+            Column("df", "df", "integer", rank=Rank.DETAIL),
             Column("link_adjusted_p_value", "Adjusted p", "p"),
         ),
         caption="r is the correlation between the mean profiles of the listed genes that the two "
@@ -138,14 +133,10 @@ def link_table(found: Classes, anchor: str, *, rows: int, pdf_rows: int) -> Tabl
         "has in common.",
         export="classes",
         html_rows=rows,
-        pdf_rows=pdf_rows,
-        in_pdf=pdf_rows > 0,
     )
 
 
-def ranked_table(
-    name: str, ranked: pd.DataFrame, anchor: str, *, rows: int, pdf_rows: int
-) -> Table:
+def ranked_table(name: str, ranked: pd.DataFrame, anchor: str, *, rows: int) -> Table:
     distinct = ranked[ranked["distinct"]]
     significant = distinct[distinct["significant"]]
     title = "terms whose genes lean to one side" if len(significant) else "the nearest misses"
@@ -162,7 +153,7 @@ def ranked_table(
             TERM,
             SOURCE,
             Column("term_size", "Size", "integer"),
-            Column("p_value", "p", "p", log10="log10_p_value", in_pdf=False),
+            Column("p_value", "p", "p", log10="log10_p_value", rank=Rank.DETAIL),
             ADJUSTED_P,
             Column("genes", "Leading genes", "long"),
         ),
@@ -171,8 +162,6 @@ def ranked_table(
         "that lean furthest. Terms that repeat the genes of a better one are left out.",
         export="ranked_enrichment",
         html_rows=rows,
-        pdf_rows=pdf_rows,
-        in_pdf=pdf_rows > 0,
     )
 
 
@@ -202,27 +191,6 @@ def group_table(found: Classes, anchor: str) -> Table:
         "the widest silhouette.",
         export="gene_group_summary",
     )
-
-
-def differential_export(comparisons: Sequence[Comparison]) -> Export:
-    tables = [
-        comparison.differential.table.assign(comparison=comparison.name).sort_values(
-            "log10_p_value", kind="stable"
-        )
-        for comparison in comparisons
-        if comparison.differential
-    ]
-    columns = [
-        "gene",
-        "gene_id",
-        "log2_fold_change",
-        *P_KEYS,
-        "statistic",
-        "mean_expression",
-        "list",
-    ]
-    data = _concat(tables).reindex(columns=["comparison", *columns])
-    return Export("differential", data, sheet=(data["list"] != "").to_numpy())
 
 
 def class_exports(classes: Sequence[Classes]) -> list[Export]:

@@ -13,7 +13,7 @@ from reportgen.analyses.clinic.charts import (
 from reportgen.analyses.clinic.findings import evidence
 from reportgen.charts.boxes import BoxPanel, box_plots
 from reportgen.charts.panels import Scatter, scatter_plots
-from reportgen.document import Block, Column, Details, Figure, Table
+from reportgen.document import Block, Column, Details, Figure, Rank, Table
 from reportgen.samples import Samples
 from reportgen.stats.corrections import ALPHA
 from reportgen.variables import follow_up, subject_codes
@@ -109,8 +109,9 @@ def _means_figure(cluster: pd.Series, ranked: pd.DataFrame, samples: Samples) ->
     )
     graphic = cluster_means(cluster, samples.table[list(rows["variable"])])
     # For two clusters, the box plots have said it all.
-    in_pdf = cluster.nunique() > 2 and bool((rows["adjusted_p_value"] <= ALPHA).any())
-    return [Figure("clinic-means", "The clusters in clinical space.", caption, graphic, in_pdf)]
+    telling = cluster.nunique() > 2 and bool((rows["adjusted_p_value"] <= ALPHA).any())
+    rank = Rank.EVIDENCE if telling else Rank.DETAIL
+    return [Figure("clinic-means", "The clusters in clinical space.", caption, graphic, rank)]
 
 
 def _survival_figure(cluster: pd.Series, ranked: pd.DataFrame, samples: Samples) -> list[Block]:

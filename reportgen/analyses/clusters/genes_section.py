@@ -19,6 +19,7 @@ from reportgen.document import (
     Heading,
     Paragraph,
     Place,
+    Rank,
     Table,
 )
 from reportgen.study import Prepared
@@ -124,7 +125,6 @@ def _discriminant_blocks(clusters: SampleClusters) -> list[Block]:
             columns,
             caption,
             export="discriminant_genes",
-            pdf_rows=5,
         )
     ]
 
@@ -144,7 +144,7 @@ def _gene_cluster_blocks(genes: ClusterGenes) -> list[Block]:
         "variable genes. It puts genes in clusters whether or not they move together."
     )
     title = "FOREL with genes as the objects."
-    return [Table("gene-clusters", title, table, columns, caption, "gene_clusters", pdf_rows=5)]
+    return [Table("gene-clusters", title, table, columns, caption, "gene_clusters")]
 
 
 def _term_table(genes: ClusterGenes) -> Table:
@@ -156,14 +156,14 @@ def _term_table(genes: ClusterGenes) -> Table:
         SOURCE,
         Column("overlap", "Hits", "integer"),
         ADJUSTED_P,
-        Column("genes", "Genes", "long", in_pdf=False),
+        Column("genes", "Genes", "long", rank=Rank.DETAIL),
     ]
     caption = (
         "The best terms of each list, by the EASE test with one correction over all lists. A term "
         "says what the genes have in common, and is no evidence that the clusters are real."
     )
     title = "What these genes do."
-    return Table("cluster-terms", title, shown, columns, caption, "cluster_terms", pdf_rows=6)
+    return Table("cluster-terms", title, shown, columns, caption, "cluster_terms")
 
 
 def _marker_table(genes: ClusterGenes) -> Table:

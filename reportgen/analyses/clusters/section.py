@@ -42,6 +42,7 @@ def sample_clusters_section(
         id="clusters",
         title="Clusters and the clinic",
         findings=[_finding(clusters), *clinic.findings],
+        in_brief=4,
         blocks=[
             _sphere_figure(clusters, variables),
             *_notes(clusters),

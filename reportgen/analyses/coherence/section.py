@@ -23,6 +23,7 @@ from reportgen.document import (
     Heading,
     Paragraph,
     Place,
+    Rank,
     Section,
     Table,
 )
@@ -163,7 +164,6 @@ def _overview(coherence: Coherence, by_source: pd.DataFrame) -> list[Block]:
             "tissues, and took the terms of 2006 from 2 genes up. The shares here rest on "
             f"{origin(coherence)}, in which only what varies among them can be coherent, and on "
             f"other terms, of {table['size'].min():,} to {count(table['size'].max(), 'gene')}.",
-            pdf_rows=8,
         ),
         Figure(
             "coherence-trends",
@@ -216,7 +216,6 @@ def _best_terms(
             columns,
             caption,
             "coherence",
-            pdf_rows=8,
         ),
     ]
 
@@ -270,7 +269,7 @@ def _term_details(panel: TermPanel) -> Details:
         f"Correlations within {panel.title}.",
         caption,
         term_heatmap(panel),
-        in_pdf=False,
+        rank=Rank.DETAIL,
     )
     return Details(panel.anchor, f"{panel.title}: {panel.subtitle}", [figure])
 

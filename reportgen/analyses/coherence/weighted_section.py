@@ -10,7 +10,7 @@ from reportgen.analyses.coherence.weighted_enrichment import WeightedEnrichment,
 from reportgen.analyses.columns import (
     TERM,
 )
-from reportgen.document import Block, Column, Export, Heading, Paragraph, Section, Table
+from reportgen.document import Block, Column, Export, Heading, Paragraph, Rank, Section, Table
 from reportgen.spec.coherence import CoherenceOptions
 from reportgen.stats.corrections import ALPHA, CORRECTION_NAMES
 from reportgen.wording import count, listing, p_clause, quoted
@@ -166,7 +166,7 @@ def _summary(results: Sequence[WeightedEnrichment], options: CoherenceOptions) -
         Column("pass_unweighted", "Pass, unweighted", "integer"),
     ]
     title, data = "Enriched terms under the weighted test.", pd.DataFrame(rows)
-    return Table("weighted-summary", title, data, columns, " ".join(sentences), pdf_rows=8)
+    return Table("weighted-summary", title, data, columns, " ".join(sentences))
 
 
 def _terms(result: WeightedEnrichment, options: CoherenceOptions, position: int) -> Table:
@@ -181,12 +181,12 @@ def _terms(result: WeightedEnrichment, options: CoherenceOptions, position: int)
     ).sort_values(["failed", "p_value", "fisher_p_value"], kind="stable")
     columns = [
         TERM,
-        Column("source", "Source", in_pdf=False),
+        Column("source", "Source", rank=Rank.DETAIL),
         Column("direction", "List"),
         Column("coherence_index", "Index", "number", decimals=1),
         Column("odds", "Odds ratio", "number", decimals=1),
         Column("p_value", "Weighted p", "p"),
-        Column("adjusted_p_value", "Adjusted", "p", in_pdf=False),
+        Column("adjusted_p_value", "Adjusted", "p", rank=Rank.DETAIL),
         Column("unweighted_p_value", "Unweighted p", "p"),
         Column("verdict", "Found by"),
     ]
@@ -203,8 +203,7 @@ def _terms(result: WeightedEnrichment, options: CoherenceOptions, position: int)
         columns,
         f"{caption}.",
         "weighted_enrichment",
-        pdf_rows=6,
-        in_pdf=position < _IN_FULL,
+        rank=Rank.EVIDENCE if position < _IN_FULL else Rank.DETAIL,
     )
 
 

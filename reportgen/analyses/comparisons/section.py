@@ -1,11 +1,9 @@
 """What the report shows of a comparison's genes."""
 
 import math
-from collections.abc import Sequence
-from itertools import combinations
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from reportgen.analyses.columns import (
     ADJUSTED_P,
@@ -14,58 +12,128 @@ from reportgen.analyses.columns import (
 from reportgen.analyses.comparisons.analysis import Comparison, Differential
 from reportgen.analyses.comparisons.design import Design
 from reportgen.analyses.comparisons.volcano import volcano
+from reportgen.analyses.comparisons.wording import describe_cuts, describe_design
 from reportgen.arrays import Ints
 from reportgen.charts.colors import ACCENT, DOWN, UP
 from reportgen.charts.heatmap import heatmap, z_scores
-from reportgen.document import Column, Figure, Table
+from reportgen.document import (
+    Block,
+    Column,
+    Details,
+    Figure,
+    Paragraph,
+    Place,
+    Rank,
+    Section,
+    Table,
+)
 from reportgen.samples import Samples
 from reportgen.study import Prepared
 from reportgen.wording import count, listing
 
 COLORS = {"up": UP, "down": DOWN, "changed": ACCENT}
-_OVERLAP_COLUMNS = ["comparison", "other", "in_both", "same_direction", "opposite", "correlation"]
 _HEATMAP_GENES = 24
+_HTML_ROWS = 150
+_FEW_DF = 10
 
 
-def describe_design(design: Design) -> str:
-    """Return what is compared, such as "T (33 samples) with B (95 samples) by lineage"."""
-    if design.kind == "slope":
-        text = f"{count(len(design.columns), 'sample')} along {design.variable}"
+def genes_section(
+    comparison: Comparison, prepared: Prepared, samples: Samples, anchor: str
+) -> Section:
+    """Return what a comparison's section says of its genes."""
+    places = [
+        Place(
+            f"{comparison.name}: {comparison.describe(direction)}",
+            anchor,
+            genes=list(comparison.genes["gene"].iloc[listed]),
+        )
+        for direction, listed in comparison.lists.items()
+        if len(listed)
+    ]
+    return Section(
+        id=anchor,
+        title=comparison.name,
+        findings=[_gene_finding(comparison)],
+        blocks=_gene_blocks(comparison, prepared, samples, anchor),
+        cautions=comparison.remarks.cautions,
+        advice=comparison.remarks.advice,
+        places=places,
+    )
+
+
+def gene_headline(comparison: Comparison) -> dict[str, Any]:
+    """Return a comparison's figures on genes, for `results.json`."""
+    figures: dict[str, Any] = {"name": comparison.name}
+    figures |= {f"{side}_genes": len(listed) for side, listed in comparison.lists.items()}
+    if design := comparison.design:
+        figures["samples"] = len(design.columns)
+        figures["pairs"] = design.model.n_blocks if design.paired else 0
+    return figures
+
+
+def _gene_finding(comparison: Comparison) -> str:
+    name, sizes = comparison.name, {side: len(rows) for side, rows in comparison.lists.items()}
+    if comparison.differential is None:
+        given = listing(f"{count(n, 'gene')} {side}" for side, n in sizes.items())
+        hold = "the list holds" if len(sizes) == 1 else "the lists hold"
+        return f"{name}: {hold} {given or 'no analysed gene'}."
+    design, table = comparison.differential.design, comparison.differential.table
+    significant = int((table["adjusted_p_value"] <= design.options.fdr).sum())
+    differ = f"at a false discovery rate of {100 * design.options.fdr:g}%"
+    if design.options.top:
+        passing = (
+            count(significant, "gene passes", "genes pass") if significant else "no gene passes"
+        )
+        return (
+            f"{name}: {passing} the test {differ}. Listed are the "
+            f"{count(sum(sizes.values()), 'best gene')}, significant or not."
+        )
+    if filled := [(side, n) for side, n in sizes.items() if n]:
+        (side, n), *other = filled
+        text = f"{name}: {count(n, 'gene is', 'genes are')} {comparison.describe(side)}"
+        return text + (f", and {count(other[0][1], 'is', 'are')} lower." if other else ".")
+    if comparison.differential.withheld:
+        return f"{name}: the genes that pass the test are no stronger than with shuffled labels."
+    if significant:
+        return (
+            f"{name}: {count(significant, 'gene differs', 'genes differ')} {differ}, but none by "
+            f"{design.options.min_fold_change:g}-fold or more."
+        )
+    few = " With so few samples, only large changes could show."
+    return f"{name}: no gene passes the test {differ}.{few * (design.model.residual_df < _FEW_DF)}"
+
+
+def _gene_blocks(
+    comparison: Comparison, prepared: Prepared, samples: Samples, anchor: str
+) -> list[Block]:
+    differential = comparison.differential
+    notes = " ".join(comparison.remarks.notes)
+    blocks: list[Block] = []
+    if differential:
+        design, table = differential.design, differential.table
+        significant = (table["adjusted_p_value"] <= design.options.fdr).sum()
+        sizes = (f"{len(listed):,} {side}" for side, listed in comparison.lists.items())
+        tested = count(table["p_value"].count(), "gene")
+        text = (
+            f"This compares {describe_design(design)}. Of {tested} "
+            f"tested, {significant:,} had an adjusted p ≤ {design.options.fdr:g}. Genes are listed "
+            f"by {describe_cuts(design)}: {listing(sizes)}."
+        )
     else:
-        sizes = design.labels.value_counts(sort=False)
-        groups = [f"{group} ({count(n, 'sample')})" for group, n in sizes.items()]
-        text = " with ".join(groups[::-1]) if design.kind == "two groups" else listing(groups, 6)
-        text += f" by {design.variable}"
-    if where := design.options.where:
-        kept = (f"{name} is {listing(levels, last='or')}" for name, levels in where.items())
-        text += f", where {listing(kept)}"
-    if design.paired:
-        n_blocks = design.model.n_blocks
-        noun = "pair" if len(design.model.blocks) == 2 * n_blocks else "set"
-        text += f", as {count(n_blocks, noun)} matched on {design.subject}"
-    return text + (f", allowing for {listing(design.covariates)}" if design.covariates else "")
+        text = f"These lists were made elsewhere, from {count(len(comparison.genes), 'gene')}."
+    blocks.append(Paragraph(text))
+    if notes:
+        blocks.append(Paragraph(notes, "note"))
+    if differential:
+        blocks.append(volcano_figure(comparison, differential, anchor))
+    blocks += heatmap_figures(comparison, prepared, samples, anchor)
+    if differential:
+        table_of_genes = gene_table(comparison.name, differential, anchor, _HTML_ROWS)
+        blocks.append(Details(f"{anchor}-genes", "The genes", [table_of_genes]))
+    return blocks
 
 
-def describe_cuts(design: Design) -> str:
-    """Return the rule that chose the lists."""
-    options = design.options
-    if options.top:
-        side = "" if design.kind == "several groups" else " in each direction"
-        return f"the {options.top:,} smallest p-values{side}"
-    rule = f"adjusted p ≤ {options.fdr:g}"
-    if options.min_fold_change == 1:
-        return rule
-    span = {
-        "two groups": "",
-        "several groups": " from the lowest group to the highest",
-        "slope": f" over the range of {design.variable}",
-    }[design.kind]
-    return f"{rule} and a change of at least {options.min_fold_change:g}-fold{span}"
-
-
-def volcano_figure(
-    comparison: Comparison, differential: Differential, anchor: str, in_pdf: bool
-) -> Figure:
+def volcano_figure(comparison: Comparison, differential: Differential, anchor: str) -> Figure:
     design = differential.design
     if design.kind == "two groups":
         x_title = f"log2 fold change, {design.groups[1]} over {design.groups[0]}"
@@ -90,15 +158,16 @@ def volcano_figure(
             x_title,
             _decimals(differential),
         ),
-        in_pdf,
+        Rank.KEY,
     )
 
 
 def heatmap_figures(
-    comparison: Comparison, prepared: Prepared, samples: Samples, anchor: str, in_pdf: bool
+    comparison: Comparison, prepared: Prepared, samples: Samples, anchor: str
 ) -> list[Figure]:
     """Return the heatmap of the top genes, if the matrix has any of them."""
     design, rows = comparison.design, _top_rows(comparison)
+    rank = Rank.EVIDENCE if design else Rank.DETAIL
     caption = "Colour is each gene's distance from its own mean, in standard deviations."
     if comparison.differential and not len(rows):
         rows = (
@@ -107,7 +176,7 @@ def heatmap_figures(
             .dropna()
             .index.to_numpy()
         )
-        in_pdf = False
+        rank = Rank.DETAIL
         caption += (
             " None of these genes is in a list: the best of thousands differ by chance alone."
         )
@@ -130,7 +199,7 @@ def heatmap_figures(
         max_height=10.0 * _HEATMAP_GENES,
     )
     title = f"{comparison.name}: the top {count(len(rows), 'gene')}, sample by sample."
-    return [Figure(f"{anchor}-heatmap", title, caption, graphic, in_pdf)]
+    return [Figure(f"{anchor}-heatmap", title, caption, graphic, rank)]
 
 
 def _top_rows(comparison: Comparison) -> Ints:
@@ -175,47 +244,3 @@ def _decimals(differential: Differential) -> int:
     """Return enough decimals for the fold changes: a slope per day or per cell is tiny."""
     largest = np.fmax.reduce(differential.table["log2_fold_change"].abs().to_numpy(), initial=1e-10)
     return max(2, 2 - math.floor(math.log10(largest)))
-
-
-def overlap_of(comparisons: Sequence[Comparison]) -> pd.DataFrame:
-    """Return a row for each pair of comparisons: the listed genes that they have in common."""
-    sides = [_directions(comparison) for comparison in comparisons]
-    rows = []
-    for (a, in_a), (b, in_b) in combinations(zip(comparisons, sides, strict=True), 2):
-        agreement = (in_a * in_b).dropna()
-        signed = "changed" not in {*a.lists, *b.lists}
-        counts = ((agreement > 0).sum(), (agreement < 0).sum()) if signed else (np.nan, np.nan)
-        correlation = np.nan
-        if signed and a.differential and b.differential:
-            changes = (side.table["log2_fold_change"] for side in (a.differential, b.differential))
-            correlation = pd.concat(changes, axis=1).corr().iloc[0, 1]
-        rows.append((a.name, b.name, len(agreement), *counts, correlation))
-    return pd.DataFrame(rows, columns=_OVERLAP_COLUMNS)
-
-
-def _directions(comparison: Comparison) -> pd.Series:
-    """Return -1 for each gene of the down list and 1 for each other listed gene, by name."""
-    signs = np.zeros(len(comparison.genes))
-    for direction, listed in comparison.lists.items():
-        signs[listed] = -1 if direction == "down" else 1
-    return pd.Series(signs, comparison.genes["gene"])[signs != 0]
-
-
-def overlap_table(overlap: pd.DataFrame) -> Table:
-    return Table(
-        "comparison-overlap",
-        "Listed genes that two comparisons have in common.",
-        overlap.sort_values("in_both", ascending=False, kind="stable"),
-        (
-            Column("comparison", "Comparison"),
-            Column("other", "And"),
-            Column("in_both", "In both", "integer"),
-            Column("same_direction", "Same direction", "integer"),
-            Column("opposite", "Opposite", "integer"),
-            Column("correlation", "r", "number"),
-        ),
-        caption="r is the correlation of all genes' log2 fold changes. There is no test, since "
-        "comparisons that share samples resemble each other by chance.",
-        export="comparison_overlap",
-        pdf_rows=6,
-    )

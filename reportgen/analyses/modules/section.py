@@ -32,6 +32,7 @@ from reportgen.document import (
     Heading,
     Paragraph,
     Place,
+    Rank,
     Section,
     Table,
 )
@@ -65,13 +66,14 @@ def modules_section(
         title = (
             "Each module" if len(detailed) == len(views) else f"The first {len(detailed)} modules"
         )
-        blocks.append(Heading(title, "each-module", in_pdf=False))
+        blocks.append(Heading(title, "each-module", rank=Rank.DETAIL))
         blocks += module_details(modules, detailed, prepared, columns)
     return Section(
         id="modules",
         title="Modules",
         findings=text.findings(modules, grid),
         blocks=blocks,
+        in_brief=2,
         how_to_read=text.how_to_read(modules),
         cautions=text.cautions(modules),
         methods=text.methods(modules, prepared),
@@ -123,7 +125,7 @@ def _overview(
         f"Rows are genes, and neighbours are averaged where they do not fit. {cells}"
         + (named if views else ""),
         whole_heatmap(*drawn),
-        in_pdf=is_main or bool(views),
+        rank=Rank.EVIDENCE if is_main or views else Rank.DETAIL,
     )
     if is_main or not views:
         return [whole]
@@ -187,10 +189,17 @@ def _module_table(
     )
     if coherence is not None:
         data["coherence"] = coherence.reindex(modules.lead_terms()).to_numpy()
-        columns.insert(-1, Column("coherence", "Coherence", "number", decimals=0, in_pdf=False))
+        columns.insert(-1, Column("coherence", "Coherence", "number", decimals=0, rank=Rank.DETAIL))
     blocks: list[Block] = [
         Table(
-            "module-table", "The modules, best first.", data, columns, caption, "modules", 200, 16
+            "module-table",
+            "The modules, best first.",
+            data,
+            columns,
+            caption,
+            "modules",
+            200,
+            Rank.KEY,
         )
     ]
     if flagged.any():

@@ -10,7 +10,7 @@ from reportgen.arrays import Ints
 from reportgen.charts.colors import SEQUENTIAL, Ramp
 from reportgen.charts.heatmap import heatmap
 from reportgen.charts.panels import Profile, Scatter, sample_profiles, scatter_plots
-from reportgen.document import Figure
+from reportgen.document import Figure, Rank
 from reportgen.samples import Samples
 from reportgen.study import Prepared, Study
 from reportgen.wording import listing, number, percent, significant_digits
@@ -165,4 +165,5 @@ def _sex_markers(sex: SexCheck) -> Figure:
         "Colour is the recorded sex. A sample is ringed if no marker speaks for it."
     )
     graphic = scatter_plots([panel], height=140)
-    return Figure("data-sex", "Sex markers.", caption, graphic, bool(sex.contradicted.any()))
+    rank = Rank.EVIDENCE if sex.contradicted.any() else Rank.DETAIL
+    return Figure("data-sex", "Sex markers.", caption, graphic, rank)

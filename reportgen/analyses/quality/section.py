@@ -186,7 +186,6 @@ def _variable_table(study: Study) -> Table:
         ],
         caption="Samples are those with a value. `types` under `[samples]` sets how one is read.",
         html_rows=500,
-        pdf_rows=20,
     )
 
 

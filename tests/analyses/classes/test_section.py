@@ -1,9 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from reportgen.analyses.classes.section import classes_section
 from reportgen.analyses.comparisons.analysis import compare
-from reportgen.document import Figure, Paragraph, Table, walk
+from reportgen.document import Figure, Paragraph, Rank, Table, walk
+from reportgen.report.comparisons import comparison_sections
 from reportgen.report.references import cited_in
 from tests.analyses.classes.made import (
     TWO_GROUPS,
@@ -21,7 +23,13 @@ REVERSED = {"name": "reversed", "variable": "group", "case": "a", "control": "b"
 def section_of(prepared, annotation, samples, *keys, given=(), **options):
     comparisons = [*(compare(plan(samples, **each), prepared) for each in keys), *given]
     classes = [classes_of(each, prepared, annotation, **options) for each in comparisons]
-    return classes_section(comparisons, classes, prepared, samples, coherence=None)
+    *each, together = comparison_sections(comparisons, classes, prepared, samples, coherence=None)
+    return replace(
+        together,
+        findings=[" ".join(section.findings) for section in each],
+        blocks=[block for section in each for block in section.blocks],
+        cautions=[caution for section in each for caution in section.cautions],
+    )
 
 
 def exports(section):
@@ -52,7 +60,7 @@ def test_noise_gives_headers_alone_and_claims_nothing():
     assert tables["classes"].empty and tables["enrichment"].empty
     assert {"comparison", "direction", "source", "class", "term_id", "link"} <= {*tables["classes"]}
     assert len(tables["ranked_enrichment"]) == 2
-    printed = [b.id for b in walk(section.blocks) if isinstance(b, Figure) and b.in_pdf]
+    printed = [b.id for b in walk(section.blocks) if isinstance(b, Figure) and b.rank < Rank.DETAIL]
     assert printed == ["comparison-1-volcano"]
 
 

@@ -1,0 +1,33 @@
+"""The one policy on what the PDF holds."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from reportgen.document import Block, Details, Rank, Report, Section, Table
+
+_ROWS = {Rank.KEY: 12, Rank.EVIDENCE: 6}
+
+
+def printed(report: Report) -> Report:
+    """Return the report with only what the PDF shows."""
+    return replace(report, sections=[_printed_section(section) for section in report.sections])
+
+
+def printed_rows(table: Table) -> int:
+    return _ROWS[table.rank]
+
+
+def _printed_section(section: Section) -> Section:
+    lowest = Rank.EVIDENCE if section.leading else Rank.KEY
+    return replace(section, blocks=_down_to(lowest, section.blocks))
+
+
+def _down_to(lowest: Rank, blocks: Sequence[Block]) -> list[Block]:
+    kept: list[Block] = []
+    for block in (block for block in blocks if block.rank <= lowest):
+        if isinstance(block, Details):
+            block = replace(block, blocks=_down_to(lowest, block.blocks))
+        elif isinstance(block, Table):
+            block = replace(block, columns=[c for c in block.columns if c.rank < Rank.DETAIL])
+        kept.append(block)
+    return kept
