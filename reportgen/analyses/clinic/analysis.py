@@ -43,19 +43,25 @@ _BLANK_ROW = {
     "highest": "",  # the level or cluster with the highest ranks, or hazard
     "lowest": "",
     "note": "",  # why there is no verdict: TOO_FEW, TAKEN_OUT or CONSTANT
+    "adjusted_for": "",  # survival: the covariates of this row's model
 }
+_SUBSTANTIAL = 0.1  # of the variation: the square of `strength`
 Row = dict[Any, Any]
 
 
 def _table(rows: list[Row] | None = None) -> pd.DataFrame:
-    """Return the rows with their p-values corrected, and the hopeless tests marked."""
+    """Return the rows with their p-values corrected, and their verdicts."""
     blank = _BLANK_ROW | {"smallest_p": np.nan}
     table = pd.DataFrame([blank | row for row in rows or [{}]]).iloc[: len(rows or [])]
     adjusted = adjust(table["p_value"].to_numpy())
     # The best that a test could do is to come next after those that passed.
     at_best = table.pop("smallest_p") * table["p_value"].count() / (np.sum(adjusted <= ALPHA) + 1)
-    hopeless = (adjusted > ALPHA) & (at_best > ALPHA)
-    return table.assign(adjusted_p_value=adjusted, note=table["note"].mask(hopeless, TOO_FEW))
+    too_few = (adjusted > ALPHA) & (at_best > ALPHA)
+    return table.assign(
+        adjusted_p_value=adjusted,
+        note=table["note"].mask(too_few, TOO_FEW),
+        significant=adjusted <= ALPHA,
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,12 +71,28 @@ class Associations:
     table: pd.DataFrame = field(default_factory=_table)  # by variable, then target
     diagnostics: pd.DataFrame = field(default_factory=_table)  # the same, for the extra columns
 
+    @property
+    def tested(self) -> pd.DataFrame:
+        """The rows with a verdict, significant or not."""
+        return self.table[self.table["note"] == ""]
+
+    @property
+    def too_few(self) -> pd.DataFrame:
+        """The rows where even a perfect match would not have been significant."""
+        return self.table[self.table["note"] == TOO_FEW]
+
     def significant(self, *against: str) -> pd.DataFrame:
         """Return each variable's best significant row against these targets or any, best first."""
-        rows = self.table[self.table["adjusted_p_value"] <= ALPHA]
+        rows = self.table[self.table["significant"]]
         rows = rows[rows["against"].isin(against)] if against else rows
         best_first = rows.sort_values(["p_value", "strength"], ascending=[True, False])
         return best_first.drop_duplicates("variable")
+
+    def substantial(self, *against: str) -> pd.DataFrame:
+        """Return the `significant` rows, but for survival, that explain enough to be a headline."""
+        rows = self.table
+        large = (rows["kind"] != "survival") & (rows["strength"] ** 2 >= _SUBSTANTIAL)
+        return Associations(rows[large]).significant(*against)
 
     def leading(self, *against: str, most: int = 3) -> list[str]:
         """Return the columns of the sample table that are most significant, if any are."""
@@ -87,7 +109,7 @@ def associate(
 ) -> Associations:
     """Test each variable, and survival, against each column of `targets`.
 
-    The rows of `targets` and `extra` are the samples, in order. Targets have no gaps, and come from
+    The rows of `targets` and `extra` are the samples, in order. Targets are complete, and come from
     the matrix with `samples.adjust_for` taken out. The columns of `extra` are tested as the
     variables are, but corrected apart from them.
     """
@@ -130,6 +152,8 @@ class _Tester:
             kind, values = kind_of(column), as_numbers(column)
             units = Units(values, self._subjects)
             shared = {"variable": name, "kind": kind, "n": units.n_subjects, "unit": self._unit}
+            if kind == "categorical" and self._names_the_subjects(units):
+                continue
             if len(np.unique(units.values)) < 2:
                 yield from self._untested(shared, CONSTANT if len(units.values) > 2 else TOO_FEW)
                 continue
@@ -148,16 +172,17 @@ class _Tester:
             return
         time, event = follow_up(self._samples).to_numpy().T
         name = "survival time" if "survival" in self._samples.variables else "survival"
-        models: dict[str, Floats] = {name: np.zeros((len(table), 0))}
+        models: dict[str, Floats] = {"": np.zeros((len(table), 0))}
         if survival.covariates:
             columns = np.hstack([_covariate(table[column]) for column in survival.covariates])
             by_subject = group_means(columns.T, self._subjects).T
-            adjusted = f"{name}, adjusted for {', '.join(survival.covariates)}"
-            models[adjusted] = by_subject[self._subjects]
-        for variable, covariates in models.items():
+            models[", ".join(survival.covariates)] = by_subject[self._subjects]
+        for adjusted_for, covariates in models.items():
+            variable = f"{name}, adjusted for {adjusted_for}" if adjusted_for else name
             units = Units(np.where(np.isnan(covariates).any(axis=1), np.nan, time), self._subjects)
             n = units.n_subjects
             shared = {"variable": variable, "kind": "survival", "n": n, "unit": self._unit}
+            shared["adjusted_for"] = adjusted_for
             too_few = n < covariates.shape[1] + 3
             if too_few or not (units.means(event[:, None]) > 0).any():
                 yield from self._untested(shared, TOO_FEW if too_few else CONSTANT)
@@ -166,6 +191,11 @@ class _Tester:
             for targets in self._groups:
                 outcome = compare_survival(units, known[:, 0], known[:, 1:], targets, rng)
                 yield from _rows(shared, targets, outcome)
+
+    def _names_the_subjects(self, units: Units) -> bool:
+        """Say whether each subject has a level to itself, and so matches any target perfectly."""
+        alone = len(np.unique(units.values)) == len(units.values) == units.n_subjects
+        return alone and self._samples.subjects is not None
 
     def _untested(self, shared: Row, note: str) -> list[Row]:
         names = [name for targets in self._groups for name in targets.names]

@@ -81,7 +81,7 @@ def association_grid(
 def _draw_cells(canvas: Canvas, cells: pd.DataFrame, x: Floats, y: Floats, most: float) -> None:
     """Draw all marks of one look as one path: the PDF pays for each shape."""
     radii = np.maximum(most * np.sqrt(cells["strength"].to_numpy(float)), 0.8).round(1)
-    passed = (cells["adjusted_p_value"] <= ALPHA).to_numpy()
+    passed = cells["significant"].to_numpy()
     for direction, color in _COLORS.items():
         own = (cells["direction"] == direction).to_numpy() & np.isfinite(radii)
         if discs := _discs(x, y, radii, own & passed):

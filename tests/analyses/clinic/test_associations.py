@@ -130,6 +130,22 @@ def test_copies_of_a_subject_add_no_evidence():
     assert list(repeated.p_value) == pytest.approx(list(once.p_value))
 
 
+def test_a_column_that_names_the_subjects_is_not_tested():
+    subjects = np.arange(24) // 2
+    columns = {"donor": subjects.astype(str), "sex": halves(24, ("F", "M"))}
+    table = results({"position": np.arange(24)}, cohort(columns, subjects=subjects))
+    assert list(table.variable) == ["sex"]
+
+
+def test_a_sure_association_that_explains_little_is_not_substantial():
+    rng = np.random.default_rng(0)
+    position, noise = rng.normal(size=(2, 1000))
+    samples = cohort({"weak": position + 5 * noise, "strong": position + noise})
+    found = associate(frame({"position": position}), samples, rng=rng)
+    assert found.table.significant.all()
+    assert list(found.substantial().variable) == ["strong"]
+
+
 def test_pairs_show_a_shift_that_the_differences_between_subjects_hide():
     rng = np.random.default_rng(0)
     subjects, tumour = np.arange(24) // 2, np.arange(24) % 2
