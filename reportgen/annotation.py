@@ -1,6 +1,11 @@
-"""Terms, and the genes that belong to them."""
+"""Terms, and the genes that belong to them.
 
-from dataclasses import dataclass
+*Functional* terms say what genes do. *Drivers* are the terms of the sources in `DRIVERS`: they say
+why genes may move together. The two are held and tested apart, so that thousands of drivers take no
+name, class or power from the functional terms.
+"""
+
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -8,6 +13,15 @@ from scipy import sparse
 
 from reportgen.arrays import Bools, Ints
 from reportgen.remarks import Remarks
+from reportgen.wording import listing
+
+DRIVERS = {  # source: what a sentence may claim of it
+    "Position": "lies in",
+    "TF": "may be driven by",
+    "miRNA": "may be driven by",
+    "CellType": "may come from",
+}
+_DRIVER_COLUMNS = ["source", "term_id", "term_name", "url", "depth", "driver"]
 
 
 @dataclass(frozen=True)
@@ -24,7 +38,8 @@ class Terms:
     """The terms of a gene table: those that hold at least one of its genes."""
 
     # Default index; sorted by source, then id. Columns: source, term_id, term_name (readable),
-    # url (empty if none), depth (longest path to a GO root; -1 outside GO).
+    # url (empty if none), depth (longest path to a GO root; -1 outside GO). Drivers also have
+    # `driver`: the bare name of the factor, miRNA, cell type or band; terms may share one.
     table: pd.DataFrame
     membership: sparse.csr_array  # terms x rows of the gene table, bool, indices sorted
     annotated: Bools  # the default background: annotated genes, or all with gene sets alone
@@ -48,24 +63,64 @@ class Annotation:
     """All known genes of an organism and their terms, with GO already propagated."""
 
     genes: pd.DataFrame  # default index; `symbol`, and whatever identifies a gene
-    terms: pd.DataFrame  # as `Terms.table`
+    terms: pd.DataFrame  # the functional terms, as `Terms.table`
     membership: sparse.csr_array  # terms x genes, bool
     gene_sets_only: bool
     releases: tuple[Release, ...] = ()
-    organism: str = ""  # "human" where that is known
+    organism: str = ""  # a key of `ORGANISMS`, where that is known
     remarks: Remarks = Remarks()
+    drivers: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=_DRIVER_COLUMNS))
+    driver_membership: sparse.csr_array | None = None  # drivers x genes, bool
 
     def terms_of(self, genes: pd.DataFrame) -> Terms:
-        """Return the terms of a gene table in which no gene repeats."""
+        """Return the functional terms of a gene table in which no gene repeats."""
         rows = genes["annotation_row"].to_numpy()
-        known = np.flatnonzero(rows >= 0)
-        picker = sparse.csr_array(
-            (np.ones(len(known), bool), (rows[known], known)), shape=(len(self.genes), len(genes))
-        )
-        membership = self.membership @ picker
-        used = np.flatnonzero(np.diff(membership.indptr))
-        membership = membership[used]
-        membership.sort_indices()
-        annotated = np.full(len(genes), self.gene_sets_only)
-        annotated[membership.indices] = True
-        return Terms(self.terms.iloc[used].reset_index(drop=True), membership, annotated)
+        table, membership = _over_rows(self.terms, self.membership, rows)
+        return Terms(table, membership, self._background(rows))
+
+    def drivers_of(self, genes: pd.DataFrame) -> Terms:
+        """Return the drivers, which may be none, over the background of `terms_of`.
+
+        They hold no gene outside it: a band lists many that no other source could, and against
+        those any set of well-studied genes would seem to share its regulators.
+        """
+        rows = genes["annotation_row"].to_numpy()
+        background, membership = self._background(rows), self.driver_membership
+        if membership is None:
+            membership = sparse.csr_array((0, len(self.genes)), dtype=bool)
+        table, membership = _over_rows(self.drivers, membership, np.where(background, rows, -1))
+        return Terms(table, membership, background)
+
+    def _background(self, rows: Ints) -> Bools:
+        annotated = np.full(len(self.genes) + 1, self.gene_sets_only)  # the last is for row -1
+        annotated[self.membership.indices] = True
+        return annotated[rows]
+
+
+def _over_rows(
+    terms: pd.DataFrame, membership: sparse.csr_array, rows: Ints
+) -> tuple[pd.DataFrame, sparse.csr_array]:
+    """Return the terms that hold one of these rows of the catalogue, with a column for each row."""
+    known = np.flatnonzero(rows >= 0)
+    picker = sparse.csr_array(
+        (np.ones(len(known), bool), (rows[known], known)), shape=(membership.shape[1], len(rows))
+    )
+    membership = membership @ picker
+    used = np.flatnonzero(np.diff(membership.indptr))
+    membership = membership[used]
+    membership.sort_indices()
+    return terms.iloc[used].reset_index(drop=True), membership
+
+
+def driver_clause(drivers: pd.DataFrame, most: int = 2) -> str:
+    """Return "lies in 12q14 and may be driven by E2F or NFY", or "" for no rows.
+
+    `drivers` has `source` and `driver`, best first. Each claim names at most `most` of them.
+    """
+    claims = drivers["source"].map(DRIVERS)
+    clauses = []
+    for claim in dict.fromkeys(DRIVERS.values()):
+        if names := drivers["driver"][claims == claim].drop_duplicates().tolist()[:most]:
+            last = "and" if claim == DRIVERS["Position"] else "or"
+            clauses.append(f"{claim} {listing(names, last=last)}")
+    return listing(clauses)
