@@ -21,10 +21,14 @@ class Survival:
 
 @dataclass(frozen=True, eq=False)
 class Samples:
-    """What is known of the samples, in the order of the matrix's columns."""
+    """What is known of the samples, in the order of the matrix's columns.
 
-    # Indexed by sample name. Each column is float64 or categorical, with NaN for a gap. Holds the
-    # variables and the columns that the spec names; the values of all others are left unread.
+    All of it may be shown: what could identify a person is taken out before it gets here, unless
+    the spec names the column.
+    """
+
+    # Indexed by sample name. Each column is float64 or categorical, with NaN where a value is
+    # missing. Holds the variables, factors and technical columns, and those that the spec names.
     table: pd.DataFrame
     variables: tuple[str, ...] = ()  # the columns to test against clusters and modules
     subjects: pd.Series | None = None  # a label for each sample, never blank; named as its column
@@ -32,6 +36,15 @@ class Samples:
     adjust_for: tuple[str, ...] = ()
     order_by: tuple[str, ...] = ()
     unused: dict[str, str] = field(default_factory=dict)  # column -> why it is not analysed
+    subject_found: bool = False  # the subjects were recognised, and not named in the spec
+    technical: tuple[str, ...] = ()  # columns on how samples were processed: batches, RNA quality
+    factors: tuple[str, ...] = ()  # the categorical columns that an experiment crosses
+    is_experiment: bool = False  # designed, and not a cohort that was observed
+
+    @property
+    def batches(self) -> tuple[str, ...]:
+        """The technical columns that put the samples in groups."""
+        return tuple(name for name in self.technical if self.table[name].dtype == "category")
 
     @cached_property
     def names(self) -> list[str]:

@@ -87,6 +87,12 @@ def name_by_position(sheet: SampleSheet, matrix: Matrix) -> SampleSheet:
     return replace(sheet, cells=cells, by_position=False)
 
 
+def named_in(sheets: Sequence[SampleSheet], headings: Sequence[str]) -> dict[str, str]:
+    """Return those of a matrix's headings that the sheets list, each with its name there."""
+    keys = (_Key.find(sheet, headings) for sheet in sheets if not sheet.by_position)
+    return max((key.pairs for key in keys), key=len, default={})
+
+
 def join_samples(matrix: Matrix, files: Sequence[Sequence[SampleSheet]]) -> Joined:
     """Join each file, by the column that names the samples or else by one that it shares."""
     names = matrix.sample_names
