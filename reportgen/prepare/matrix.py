@@ -10,11 +10,11 @@ from reportgen.arrays import Bools, Floats, Ints
 from reportgen.errors import SPEC, input_error
 from reportgen.parallel import blocks
 from reportgen.prepare.normalisation import equalise_quantiles, sample_offsets
-from reportgen.prepare.tmm import PRIOR_COUNT, log2_cpm, tmm_factors
+from reportgen.prepare.tmm import log2_cpm, tmm_factors
 from reportgen.remarks import Remarks
 from reportgen.spec.expression import ExpressionOptions
 from reportgen.stats.rows import ROWS_AT_ONCE, by_rows, mean_present
-from reportgen.study import Prepared, Study
+from reportgen.study import PRIOR_COUNT, Prepared, Study
 from reportgen.wording import count, listing, number, percent
 
 _CROWDED_FLOOR = 0.05  # the share of values at the minimum that marks it as "not detected"
@@ -61,6 +61,7 @@ def prepare(study: Study, options: ExpressionOptions) -> Prepared:
     """Merge the rows of each gene, drop uninformative genes, and bring the rest to log2."""
     matrix = _one_row_a_gene(study, options)
     library_sizes = _totals(matrix.values) if study.scale == "counts" else None
+    effective_sizes = None
     _drop_gappy(matrix, options.max_missing)
     is_zero = by_rows(matrix.values, lambda rows: ~(np.abs(rows) > 0).any(axis=1))
     matrix.drop(is_zero, "with only zeros", "Check the file.")
@@ -69,7 +70,7 @@ def prepare(study: Study, options: ExpressionOptions) -> Prepared:
         if options.normalise != "none":
             cause = "Counts are always normalised by TMM."
             raise input_error(SPEC, "expression.normalise", cause, "Remove this key.")
-        _from_counts(matrix, options.min_count)
+        effective_sizes = _from_counts(matrix, options.min_count)
     else:
         if study.scale == "linear":
             _from_linear(matrix, options.floor)
@@ -98,6 +99,7 @@ def prepare(study: Study, options: ExpressionOptions) -> Prepared:
         library_sizes=library_sizes,
         remarks=Remarks(tuple(matrix.notes), tuple(matrix.cautions)),
         methods=" ".join(matrix.methods),
+        effective_library_sizes=effective_sizes,
     )
 
 
@@ -195,7 +197,7 @@ def _enough_samples(n_samples: int) -> int:
     return max(min(3, math.ceil(n_samples / 2)), math.ceil(n_samples / 10))
 
 
-def _from_counts(matrix: _Matrix, min_count: float) -> None:
+def _from_counts(matrix: _Matrix, min_count: float) -> Floats:
     sizes = _totals(matrix.values)
     matrix.check_samples(sizes, "counts")
     enough, median = _enough_samples(len(sizes)), float(np.median(sizes))
@@ -208,11 +210,13 @@ def _from_counts(matrix: _Matrix, min_count: float) -> None:
     matrix.drop(weak, why, "Check that the values are raw counts, or lower `expression.min_count`.")
     sizes = _totals(matrix.values)
     matrix.check_samples(sizes, "counts in the genes kept")
-    matrix.values = log2_cpm(matrix.values, sizes * tmm_factors(matrix.values))
+    sizes *= tmm_factors(matrix.values)
+    matrix.values = log2_cpm(matrix.values, sizes)
     matrix.tell(
         "Counts were normalised by the trimmed mean of M-values (TMM; Robinson and Oshlack 2010) "
         f"and converted to log2 counts per million, with a prior count of {PRIOR_COUNT}."
     )
+    return sizes
 
 
 def _from_linear(matrix: _Matrix, floor: float | None) -> None:

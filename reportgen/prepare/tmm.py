@@ -3,10 +3,10 @@
 import numpy as np
 
 from reportgen.arrays import Bools, Floats
+from reportgen.study import PRIOR_COUNT
 
 _RATIO_TRIM = 0.3
 _ABUNDANCE_TRIM = 0.05
-PRIOR_COUNT = 2
 
 
 def tmm_factors(counts: Floats) -> Floats:

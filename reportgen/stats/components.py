@@ -6,6 +6,7 @@ import numpy as np
 from scipy import linalg
 
 from reportgen.arrays import Floats, Ints
+from reportgen.stats.rows import by_rows
 
 # A component with a smaller share of the variance is rounding error.
 _NEGLIGIBLE = 1e-12
@@ -19,9 +20,18 @@ class Components:
     shares: Floats  # of the total variance
 
 
-def most_variable(matrix: Floats, n: int) -> Ints:
-    """Return, in row order, the `n` rows of largest variance. Ties go to the earlier row."""
-    return np.sort(np.argsort(-matrix.var(axis=1), kind="stable")[:n])
+def most_variable(matrix: Floats, n: int, *, standardised: bool = False) -> Ints:
+    """Return, in row order, the `n` rows of largest variance. Ties go to the earlier row.
+
+    The rows of a `standardised` matrix all vary alike. Of those, the ones that correlate most with
+    all others are returned. That choice sharpens any pattern, so a test should take every row.
+    """
+    if standardised:
+        products = matrix.T @ matrix
+        scores = by_rows(matrix, lambda rows: np.einsum("ij,ij->i", rows @ products, rows))
+    else:
+        scores = by_rows(matrix, lambda rows: rows.var(axis=1))
+    return np.sort(np.argsort(-scores, kind="stable")[:n])
 
 
 def principal_components(matrix: Floats, k: int) -> Components:
