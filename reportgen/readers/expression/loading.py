@@ -59,6 +59,20 @@ def read_matrix(path: Path, sheet: str | None = None, listed: Collection[str] = 
     return matrix
 
 
+def open_matrix(options: ExpressionOptions) -> Matrix:
+    """Read as much of the matrix as needs no sample table."""
+    return read_matrix(options.file, options.sheet)
+
+
+def settle_matrix(
+    opened: Matrix, options: ExpressionOptions, sheets: Sequence[SampleSheet]
+) -> Matrix:
+    """Choose the samples' columns and put the genes in rows, with the sample tables' help."""
+    if listed := listed_as_samples(list(opened.about_rows.columns), opened, sheets):
+        opened = read_matrix(options.file, options.sheet, listed)
+    return orient(opened, options, sheets)
+
+
 def orient(matrix: Matrix, options: ExpressionOptions, sheets: Sequence[SampleSheet]) -> Matrix:
     """Put the genes in rows, going by the spec or else by the names in the sample tables."""
     named = [cells for sheet in sheets if not sheet.by_position for _, cells in sheet.cells.items()]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -31,6 +32,8 @@ _HEADS_IDENTIFIERS = re.compile(
 _FAULTS_SHOWN = 5
 _ROWS_AT_A_GLANCE = 200
 
+Measure = Literal["counts", "intensity", "linear", "ct"]
+
 
 @dataclass(frozen=True, eq=False)
 class SampleSheet:
@@ -56,6 +59,11 @@ class Matrix:
     id_heading: str = ""
     sheet: str = ""
     remarks: Remarks = field(default_factory=Remarks)
+    measure: Measure | None = None  # as the format or the headings say; the values may belie it
+    log_base: float | None = None  # where the file records that the values are log(1 + x)
+    columns: str = ""  # the pattern of the samples' headings, where the file has other blocks
+    # The columns of `about_samples` that the file declares to be categories.
+    categories: dict[str, pd.CategoricalDtype] = field(default_factory=dict)
 
     def noting(self, note: str) -> "Matrix":
         return replace(self, remarks=self.remarks + Remarks((note,)))
