@@ -1,4 +1,4 @@
-"""One linear model, fitted to every gene by least squares."""
+"""One linear model, fitted to every gene by generalised least squares."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,11 +19,16 @@ class Model:
     """y = a level for each block + covariates + tested columns + error.
 
     Blocks are taken out by subtracting their means, so a thousand pairs cost no more than one.
+    Errors may differ in precision, and correlate within subjects. Bases and residuals are then
+    *whitened*: in coordinates in which the errors are independent and alike.
     """
 
     tested: Floats  # observations x columns
     covariates: Floats  # observations x columns, of which there may be none
     blocks: Ints  # each observation's, counted from 0; all 0 for a plain intercept
+    weights: Floats | None = None  # each observation's precision
+    subjects: Ints | None = None  # each observation's, from 0; only with a single block
+    correlation: float = 0.0  # between the errors of one subject
 
     @classmethod
     def plain(cls, tested: Floats) -> "Model":
@@ -39,6 +44,21 @@ class Model:
         fitted = self.n_blocks + self.covariate_basis.shape[1] + self.tested_basis.shape[1]
         return len(self.blocks) - fitted
 
+    @property
+    def estimable(self) -> bool:
+        """Whether every tested column can be told from the others, the blocks and covariates."""
+        return self.tested_basis.shape == self.tested.shape
+
+    @property
+    def errors_alike(self) -> bool:
+        """Whether the errors are independent and equally precise, so that nothing is whitened."""
+        return self.weights is None and self.subjects is None
+
+    @cached_property
+    def ordinary(self) -> "Model":
+        """The same model, with errors that are independent and equally precise."""
+        return self if self.errors_alike else Model(self.tested, self.covariates, self.blocks)
+
     @cached_property
     def covariate_basis(self) -> Floats:
         """Orthonormal columns that span what the covariates add to the blocks."""
@@ -46,17 +66,41 @@ class Model:
 
     @cached_property
     def tested_basis(self) -> Floats:
-        """Orthonormal columns that span what the tested columns add to blocks and covariates."""
-        return _basis(self.without_nuisance(self.tested.T).T, self.tested)
+        """Orthonormal columns that span what the tested columns add to blocks and covariates.
+
+        A single one points the way of its column, so that effect and coefficient agree in sign.
+        """
+        free = self.without_nuisance(self.tested.T).T
+        basis = _basis(free, self.tested)
+        return basis * np.sign(basis.T @ free) if basis.shape[1] == free.shape[1] == 1 else basis
+
+    @cached_property
+    def to_coefficients(self) -> Floats:
+        """Turns effects along `tested_basis` into coefficients: `effects @ to_coefficients.T`."""
+        return np.linalg.inv(self.tested_basis.T @ self.within_blocks(self.tested.T).T)
 
     @cached_property
     def unscaled_covariance(self) -> Floats:
         """The covariance of the tested coefficients, where the error's variance is 1."""
-        free = self.without_nuisance(self.tested.T)
-        return np.linalg.inv(free @ free.T)
+        return self.to_coefficients @ self.to_coefficients.T
+
+    def whiten(self, values: Floats) -> Floats:
+        """Return rows x observations, transformed so that their errors are alike."""
+        if self.weights is not None:
+            values = values * np.sqrt(self.weights)
+        if self.subjects is None:
+            return values
+        own = 1 - self.correlation
+        shares = 1 - np.sqrt(own / (own + np.bincount(self.subjects) * self.correlation))
+        means = shares * group_means(values, self.subjects)
+        return (values - means[:, self.subjects]) / np.sqrt(own)
 
     def within_blocks(self, values: Floats) -> Floats:
-        """Subtract each block's mean from rows x observations."""
+        """Whiten rows x observations, and take out each block's level."""
+        if not self.errors_alike:
+            white = self.whiten(values)
+            levels = group_sums(white * self._levels, self.blocks)
+            return white - levels[:, self.blocks] * self._levels
         if self.n_blocks == 1:
             return values - values.mean(axis=1, keepdims=True)
         return values - group_means(values, self.blocks)[:, self.blocks]
@@ -68,6 +112,41 @@ class Model:
     def residuals(self, values: Floats) -> Floats:
         """Take the whole model out of rows x observations, which have no gaps."""
         return _project_out(self.without_nuisance(values), self.tested_basis)
+
+    def rotate(self, values: Floats) -> tuple[Floats, Floats]:
+        """Return rows x tested effects and rows x residual effects, from rows x observations.
+
+        The rotation is orthonormal: where the tested columns make no difference, all of a row's
+        effects are uncorrelated and have its error's variance. It is made of reflections, so it
+        costs what a fit does and needs no observations x observations matrix.
+        """
+        free = self.without_nuisance(values)
+        effects = free @ self.tested_basis
+        residuals = self._drop_levels(free - effects @ self.tested_basis.T)
+        n_fitted = len(self._reflection)
+        return effects, residuals[:, n_fitted:] - residuals[:, :n_fitted] @ self._reflection
+
+    @cached_property
+    def _levels(self) -> Floats:
+        """The whitened indicator of each observation's block, at unit length."""
+        white = self.whiten(np.ones((1, len(self.blocks))))[0]
+        return white / np.sqrt(np.bincount(self.blocks, white**2))[self.blocks]
+
+    def _drop_levels(self, free: Floats) -> Floats:
+        """Reflect each block's level, of which `free` holds nothing, onto its first observation."""
+        firsts = np.unique(self.blocks, return_index=True)[1]
+        rest = np.setdiff1d(np.arange(len(self.blocks)), firsts)
+        first = firsts[self.blocks[rest]]
+        shares = self._levels[rest] / (1 + self._levels[first])
+        return free.take(rest, axis=1) - free.take(first, axis=1) * shares
+
+    @cached_property
+    def _reflection(self) -> Floats:
+        """Likewise for all the fitted columns at once, onto the first observations (Theil 1965)."""
+        fitted = self._drop_levels(np.hstack([self.covariate_basis, self.tested_basis]).T)
+        n_fitted = len(fitted)
+        left, cosines, right = np.linalg.svd(fitted[:, :n_fitted].T)
+        return (left / (1 + cosines)) @ right @ fitted[:, n_fitted:]
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,18 +160,37 @@ class Fit:
     residual_df: Floats
 
 
-def fit_genes(values: Floats, model: Model) -> Fit:
-    """Fit `model` to each row of genes x observations, on the observations that the row has."""
+def fit_genes(
+    values: Floats,
+    model: Model,
+    *,
+    weights: Floats | None = None,
+    correlations: Floats | None = None,
+) -> Fit:
+    """Fit `model` to each row of genes x observations, on the observations that the row has.
+
+    `weights` (genes x observations) and `correlations` (by gene) stand for the model's own.
+    """
     n_genes, n_tested = len(values), model.tested.shape[1]
     fit = Fit(np.empty((n_genes, n_tested)), *(np.empty(n_genes) for _ in range(4)))
-    has_gaps = np.isnan(values).any(axis=1)
+    apart = np.isnan(values).any(axis=1) | (weights is not None or correlations is not None)
+    if weights is None:
+        weights = np.broadcast_to(1.0 if model.weights is None else model.weights, values.shape)
+    if correlations is None:
+        correlations = np.full(n_genes, model.correlation)
     width = n_tested + model.covariate_basis.shape[1] + 1
-    cells = max(values.shape[1], width * max(width, model.n_blocks))
-    for chosen, solve in ((~has_gaps, _fit_complete), (has_gaps, _fit_with_gaps)):
-        rows = np.flatnonzero(chosen)
-        for piece in blocks(len(rows), max(16, _CELLS_AT_ONCE // cells)):
-            for name, part in vars(solve(values[rows[piece]], model)).items():
-                getattr(fit, name)[rows[piece]] = part
+    n_groups = model.n_blocks if model.subjects is None else model.subjects.max() + 1
+    step = max(16, _CELLS_AT_ONCE // max(values.shape[1], width * max(width, n_groups)))
+    for each in (False, True):
+        chosen = np.flatnonzero(apart == each)
+        for rows in (chosen[piece] for piece in blocks(len(chosen), step)):
+            part = (
+                _fit_each(values[rows], model, weights[rows], correlations[rows, None])
+                if each
+                else _fit_together(values[rows], model)
+            )
+            for name, numbers in vars(part).items():
+                getattr(fit, name)[rows] = numbers
     return fit
 
 
@@ -107,12 +205,12 @@ def _basis(columns: Floats, original: Floats) -> Floats:
     return vectors[:, lengths**2 > _NEGLIGIBLE]
 
 
-def _fit_complete(values: Floats, model: Model) -> Fit:
+def _fit_together(values: Floats, model: Model) -> Fit:
     free = model.without_nuisance(values)
     effects = free @ model.tested_basis
     residuals = free - effects @ model.tested_basis.T
     return Fit(
-        coefficients=effects @ np.linalg.inv(model.tested_basis.T @ model.tested).T,
+        coefficients=effects @ model.to_coefficients.T,
         explained=sums_of_squares(effects),
         tested_df=np.full(len(values), effects.shape[1]),
         unexplained=sums_of_squares(residuals),
@@ -120,16 +218,22 @@ def _fit_complete(values: Floats, model: Model) -> Fit:
     )
 
 
-def _fit_with_gaps(values: Floats, model: Model) -> Fit:
+def _fit_each(values: Floats, model: Model, weights: Floats, correlations: Floats) -> Fit:
     """Solve each gene's own normal equations, all at once, by sweeping one column at a time."""
-    columns = np.hstack([model.covariate_basis, model.within_blocks(model.tested.T).T])
-    first_tested, width = model.covariate_basis.shape[1], columns.shape[1]
-    products, within_df = _cross_products(values, columns, model.blocks)
+    ordinary = model.ordinary
+    intercept = np.ones((values.shape[1], int(model.subjects is not None)))
+    columns = np.hstack(
+        [intercept, ordinary.covariate_basis, ordinary.within_blocks(model.tested.T).T]
+    )
+    width = columns.shape[1]
+    first_tested = width - model.tested.shape[1]
+    products, free_df = _cross_products(values, columns, model, weights, correlations)
+    least = _NEGLIGIBLE * weights @ columns**2
     usable = np.zeros((len(values), width), bool)
     explained = np.zeros(len(values))
     for j in range(width):
         pivot = products[:, j, j]
-        usable[:, j] = pivot > _NEGLIGIBLE * np.sum(columns[:, j] ** 2)
+        usable[:, j] = pivot > least[:, j]
         row = products[:, j] / np.where(usable[:, j], pivot, np.inf)[:, None]
         if j >= first_tested:
             explained += row[:, -1] * products[:, j, -1]
@@ -141,20 +245,34 @@ def _fit_with_gaps(values: Floats, model: Model) -> Fit:
         explained=explained,
         tested_df=usable[:, tested].sum(axis=1),
         unexplained=np.maximum(products[:, -1, -1], 0),
-        residual_df=within_df - usable.sum(axis=1),
+        residual_df=free_df - usable.sum(axis=1),
     )
 
 
-def _cross_products(values: Floats, columns: Floats, groups: Ints) -> tuple[Floats, Floats]:
-    """Return each gene's [X y]'[X y] about its block means, and its degrees of freedom there."""
+def _cross_products(
+    values: Floats, columns: Floats, model: Model, weights: Floats, correlations: Floats
+) -> tuple[Floats, Floats]:
+    """Return each gene's whitened [X y]'[X y] without its blocks, and its degrees of freedom there.
+
+    Blocks and subjects act alike: each takes from the products a share of the square of its sums.
+    """
     present = 1.0 * ~np.isnan(values)
-    centred = np.nan_to_num(values - group_means(values, groups)[:, groups])
-    counts = group_sums(present, groups)
-    sums = np.stack([group_sums(present * column, groups) for column in columns.T], axis=1)
+    weights = weights * present
+    centred = np.nan_to_num(values - group_means(values, model.blocks)[:, model.blocks])
     products = np.empty((len(values), columns.shape[1] + 1, columns.shape[1] + 1))
     for j, column in enumerate(columns.T):
-        products[:, j, :-1] = present @ (columns * column[:, None])
-    products[:, :-1, :-1] -= (sums / np.maximum(counts, 1)[:, None, :]) @ sums.transpose(0, 2, 1)
-    products[:, -1, :-1] = products[:, :-1, -1] = centred @ columns
-    products[:, -1, -1] = sums_of_squares(centred)
-    return products, present.sum(axis=1) - (counts > 0).sum(axis=1)
+        products[:, j, :-1] = weights @ (columns * column[:, None])
+    weighted = weights * centred
+    products[:, -1, :-1] = products[:, :-1, -1] = weighted @ columns
+    products[:, -1, -1] = np.vecdot(weighted, centred)
+    free_df = present.sum(axis=1)
+    if model.subjects is None:
+        groups, loads, totals = model.blocks, weights, group_sums(weights, model.blocks)
+        shares, own = 1 / np.where(totals > 0, totals, np.inf), np.ones_like(correlations)
+        free_df -= (totals > 0).sum(axis=1)
+    else:
+        groups, loads, own = model.subjects, np.sqrt(weights), 1 - correlations
+        shares = correlations / (own + group_sums(present, groups) * correlations)
+    sums = np.stack([group_sums(loads * part, groups) for part in (*columns.T, centred)], axis=1)
+    products -= (sums * shares[:, None, :]) @ sums.transpose(0, 2, 1)
+    return products / own[:, :, None], free_df

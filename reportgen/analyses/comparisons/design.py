@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from reportgen.analyses.comparisons.contrast import Contrast, Rotated
 from reportgen.arrays import Bools, Floats, Ints
 from reportgen.errors import SPEC, Faults, InputError, input_error
 from reportgen.levels import (
@@ -75,6 +76,34 @@ class Design:
         return (
             chosen if len(self.model.blocks) == len(self.units) else group_means(chosen, self.units)
         )
+
+    @property
+    def signed(self) -> bool:
+        """Whether there is one contrast, with lists "up" and "down"."""
+        return self.kind != "several groups"
+
+    @property
+    def contrasts(self) -> tuple[Contrast, ...]:
+        if self.kind == "slope":
+            return (Contrast("", np.ones(1), f"as {self.variable} rises"),)
+        if self.signed:
+            return (Contrast("", np.ones(1), "in {1} than in {0}".format(*self.groups)),)
+        tested = self.model.tested
+        sizes = np.append(len(tested) - tested.sum(), tested.sum(axis=0))
+        own = np.eye(len(sizes))[1:]
+        weights = own - (1 - own) * sizes[1:, None] / (len(tested) - sizes)
+        return tuple(
+            Contrast(group, column, f"in {group} than in the other groups")
+            for group, column in zip(self.groups, weights.T, strict=True)
+        )
+
+    def rotate(self, values: Floats) -> Rotated:
+        """Rotate rows x all samples, which have no gaps."""
+        effects, residuals = self.model.rotate(self.response(values))
+        weights = np.column_stack([contrast.weights for contrast in self.contrasts])
+        axes = self.model.to_coefficients.T @ weights
+        changes = effects @ axes
+        return Rotated(effects, residuals, changes / np.linalg.norm(axes, axis=0), changes)
 
     def log2_fold_change(self, coefficients: Floats) -> Floats:
         """Return case less control, the slope, or the highest group less the lowest.
