@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -37,7 +37,6 @@ class GeneNames:
 
     names: list[str]
     remarks: Remarks
-    others: tuple[list[str], ...] = ()  # each row's other identifiers, best first; "" for none
 
 
 def are_probes(ids: Sequence[str]) -> bool:
@@ -70,14 +69,7 @@ def gene_names(matrix: Matrix, probes: Table | None, column: str | None) -> list
             ways.append(GeneNames(genes.tolist(), Remarks((note,))))
     if column is not None:
         return ways or [own]
-    ways = [own, *ways] if _are_symbols(ids, matrix.id_heading) else [*ways, own]
-    # An array's probes may be numbered, and would pass for Entrez ids.
-    is_probe = matrix.id_heading == "ID_REF" or "probe" in name_key(matrix.id_heading)
-    known = [way for way in ways if not (way is own and is_probe)]
-    return [
-        replace(way, others=tuple(other.names for other in known if other is not way))
-        for way in ways
-    ]
+    return [own, *ways] if _are_symbols(ids, matrix.id_heading) else [*ways, own]
 
 
 def _are_symbols(ids: pd.Series, heading: str) -> bool:
