@@ -11,12 +11,7 @@ from reportgen.arrays import Floats, Ints
 from reportgen.errors import Faults, InputError
 from reportgen.readers.annotation.identifiers import identify, split_shared
 from reportgen.readers.annotation.loading import read_annotation
-from reportgen.readers.expression.loading import (
-    listed_as_samples,
-    orient,
-    read_matrix,
-    without_extras,
-)
+from reportgen.readers.expression.loading import open_matrix, settle_matrix, without_extras
 from reportgen.readers.expression.matrix import Matrix
 from reportgen.readers.expression.probes import GeneNames, are_probes, gene_names, read_probes
 from reportgen.readers.expression.scale import settle_scale
@@ -79,8 +74,8 @@ def read_files(expression: ExpressionOptions, samples: SampleOptions) -> Files:
     faults = Faults()
     own_sheet = ""
     with faults.gather():
-        matrix = read_matrix(expression.file, expression.sheet)
-        own_sheet = matrix.sheet
+        opened = open_matrix(expression)
+        own_sheet = opened.sheet
     sheets = []
     for path in samples.file:
         with faults.gather():
@@ -90,9 +85,7 @@ def read_files(expression: ExpressionOptions, samples: SampleOptions) -> Files:
         probes = read_probes(expression.probes) if expression.probes else None
     faults.raise_any()
     tables = [sheet for file in sheets for sheet in file]
-    if listed := listed_as_samples(list(matrix.about_rows.columns), matrix, tables):
-        matrix = read_matrix(expression.file, expression.sheet, listed)
-    matrix = orient(matrix, expression, tables)
+    matrix = settle_matrix(opened, expression, tables)
     sheets = [[name_by_position(sheet, matrix) for sheet in file] for file in sheets]
     matrix = without_extras(matrix, tables)
     return Files(matrix, join_samples(matrix, sheets), probes)

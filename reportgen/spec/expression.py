@@ -4,22 +4,27 @@ from typing import Literal
 
 from pydantic import Field
 
-from reportgen.spec.base import Label, Options, SpecPath
+from reportgen.spec.base import Label, Labels, Options, SpecPath
 
 
 class ExpressionOptions(Options):
     """The matrix, and how it is prepared."""
 
     file: SpecPath
-    """The expression matrix, genes in rows."""
+    """The expression matrix, genes in rows; or a folder or pattern of one-sample files."""
     sheet: Label | None = None
-    """The sheet of a workbook (default: the largest), or the layer of an `.h5ad` file."""
+    """The sheet of a workbook (default: the largest visible one that holds a matrix), or the layer
+    of an `.h5ad` file."""
+    columns: Labels = ()
+    """Which columns are the samples: headings, or a pattern such as "LFQ intensity *", where *
+    stands for the sample's name. For one-sample files, the column to read. Default: judged from
+    the values, the headings and the sample table."""
     samples_in: Literal["columns", "rows"] | None = None
     """Which way the matrix lies. Default: columns, unless the sample table shows otherwise."""
     scale: Literal["log2", "linear", "counts"] | None = None
     """What the values are. May be left out where they make it plain."""
     probes: SpecPath | None = None
-    """A table of probes and their genes."""
+    """A table of probes or transcripts and their genes; for transcripts, a GTF file too."""
     gene_column: Label | None = None
     """The column that names the genes: in `probes` if that is given, else in the matrix.
     Default: found by its heading."""
