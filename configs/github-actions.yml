@@ -9,10 +9,12 @@ jobs:
   report:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
         with:
-          python-version: "3.12"
+          lfs: true
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.13"
       - name: Install
         env:
           REPORTGEN_SOURCE: ${{ vars.REPORTGEN_SOURCE }}
@@ -29,7 +31,7 @@ jobs:
       - name: Show the summary
         if: always() && hashFiles('report/results.json') != ''
         run: cat report/summary.md >> "$GITHUB_STEP_SUMMARY"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: always() && hashFiles('report/results.json') != ''
         with:
           name: report

@@ -10,7 +10,7 @@ import pytest
 
 from reportgen.checksums import checksum
 from reportgen.errors import InputError, ReportgenError
-from reportgen.render.publish import Folder
+from reportgen.render.publish import SIGNATURE, Folder
 
 OLD = {"report.html": "old", "report.pdf": "old", "tables/old.tsv": "old", "figures/a.svg": "old"}
 NEW = {"report.html": "new", "tables/new.tsv": "new", "figures/a.svg": "new"}
@@ -110,4 +110,31 @@ def test_builds_into_one_folder_do_not_mix(tmp_path):
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda files: publish(tmp_path, files), builds))
     assert contents(tmp_path) in builds
+    assert is_whole(tmp_path)
+
+
+def test_each_edit_is_kept_under_a_name_of_its_own(tmp_path):
+    publish(tmp_path, OLD)
+    for edit in ("first", "second"):
+        (tmp_path / "report.html").write_text(edit)
+        publish(tmp_path, NEW)
+    kept = {"report.edited.html": "first", "report.edited-2.html": "second"}
+    assert contents(tmp_path) == NEW | kept
+
+
+def test_without_the_record_whatever_differs_is_kept(tmp_path):
+    files = NEW | {"summary.md": f"{SIGNATURE} 1."}
+    publish(tmp_path, files)
+    (tmp_path / "results.json").unlink()
+    (tmp_path / "report.html").write_text("mine")
+    publish(tmp_path, files)
+    assert contents(tmp_path) == files | {"report.edited.html": "mine"}
+
+
+def test_a_folder_in_the_place_of_a_file_stops_publishing_whole(tmp_path):
+    publish(tmp_path, OLD)
+    (tmp_path / "tables/new.tsv").mkdir()
+    with pytest.raises(InputError, match="needs this name for a file"):
+        publish(tmp_path, NEW)
+    assert contents(tmp_path) == OLD
     assert is_whole(tmp_path)
