@@ -7,10 +7,10 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from reportgen.arrays import Floats
+from reportgen.arrays import Floats, Ints
 from reportgen.charts.axes import draw_title, draw_y_grid, linear_scale, round_ticks, tile
-from reportgen.charts.colors import INK, level_colors
-from reportgen.charts.svg import WIDTH, Canvas, text_width
+from reportgen.charts.colors import INK, RULE, level_colors
+from reportgen.charts.svg import WIDTH, Canvas, fit_apart, path_of, text_width
 from reportgen.document import Drawing
 
 _PLOT_HEIGHT = 110.0
@@ -24,6 +24,7 @@ class BoxPanel:
     values: Floats
     groups: pd.Series  # categorical, one for each value
     subtitle: str = ""
+    subjects: Ints | None = None  # one for each value: the values of a subject are joined
 
 
 def box_plots(panels: Sequence[BoxPanel]) -> Drawing:
@@ -51,23 +52,35 @@ def _panel(canvas: Canvas, panel: BoxPanel, x: float, y: float, width: float) ->
     step = (width - _AXIS_WIDTH) / len(colors)
     longest = max(text_width(level, 10) for level in colors)
     flat = longest <= step - 3
+    middles, half = left + (np.arange(len(colors)) + 0.5) * step, min(step * 0.36, 20)
+    groups, ys = pd.Index(list(colors)).get_indexer(labels[known]), height_of(panel.values[known])
+    places = pd.Series(groups).groupby(groups).cumcount().to_numpy()
+    if panel.subjects is not None:
+        places = pd.factorize(panel.subjects[known])[0]
+    xs = middles[groups] + ((places * _GOLDEN + 0.5) % 1 - 0.5) * half * 1.4
+    if panel.subjects is not None:
+        order = np.lexsort((groups, places))
+        a, b = (end[np.diff(places[order]) == 0] for end in (order[:-1], order[1:]))
+        canvas.path(path_of("M{:.1f} {:.1f}L{:.1f} {:.1f}", xs[a], ys[a], xs[b], ys[b]), RULE)
+    size = 10 if flat else min(10, step)
+    names = fit_apart(list(colors), step if flat else 90, size)
     for i, (level, color) in enumerate(colors.items()):
-        middle, values = left + (i + 0.5) * step, panel.values[known & (labels == level)]
+        values = panel.values[known][groups == i]
         with canvas.group(tip=f"{level}: median {np.median(values):.3g}, n = {len(values)}"):
-            _box(canvas, height_of(values), middle, min(step * 0.36, 20), color)
+            _box(canvas, xs[groups == i], ys[groups == i], middles[i], half, color)
         if flat:
-            canvas.text(middle, bottom + 10, level, size=10, anchor="middle")
+            canvas.text(middles[i], bottom + 10, names[i], size=size, anchor="middle")
         else:
-            size = min(10, step)
-            canvas.text(middle, bottom + 4, level, size=size, anchor="end", angle=-90, max_width=90)
+            canvas.text(middles[i], bottom + 4, names[i], size=size, anchor="end", angle=-90)
     return bottom + (18 if flat else min(longest, 90) + 6)
 
 
-def _box(canvas: Canvas, heights: Floats, middle: float, half: float, color: str) -> None:
+def _box(
+    canvas: Canvas, xs: Floats, heights: Floats, middle: float, half: float, color: str
+) -> None:
     upper, median, lower = np.percentile(heights, [25, 50, 75])
     if len(heights) >= 5:
         canvas.rect(middle - half, upper, 2 * half, lower - upper, fill=color, fill_opacity=0.2)
-    spread = middle + ((np.arange(len(heights)) * _GOLDEN + 0.5) % 1 - 0.5) * half * 1.4
     diameter = 5 if len(heights) < 15 else 3.2 if len(heights) < 200 else 1.8
-    canvas.dots(spread, heights, color, diameter)
+    canvas.dots(xs, heights, color, diameter)
     canvas.line(middle - half, median, middle + half, median, INK, stroke_width=1.5)

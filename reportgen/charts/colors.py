@@ -1,7 +1,9 @@
 """The report's colours, all safe for colour-blind readers."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
+from itertools import cycle
 
 import numpy as np
 import pandas as pd
@@ -20,7 +22,15 @@ DOWN = "#2166ac"
 # Okabe and Ito's palette, then Paul Tol's muted one.
 _LEVELS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#6b4c9a", "#c9b800")
 _LEVELS_MORE = ("#332288", "#117733", "#882255", "#999933", "#44aa99", "#aa4499", "#663300")
-_CLUSTERS = ("#332288", "#44aa99", "#cc6677", "#ddaa33", "#88ccee", "#882255", "#117733", "#aa4499")
+_CLUSTERS = ("#332288", "#44aa99", "#882255", "#999933", "#88ccee", "#cc6677", "#117733", "#ddaa33")
+# From dark to pale, for the variables that find no colours of their own.
+_SHADES = (
+    ("#262626", "#b8b8b8"),
+    ("#4d2600", "#e6c9a3"),
+    ("#123d1c", "#b7e0a5"),
+    ("#5c0a4f", "#f2c4ec"),
+    ("#6e0d0d", "#fcc1b4"),
+)
 _SOURCES = ("GO:BP", "GO:MF", "GO:CC", "Reactome", "Hallmark", "WikiPathways")
 
 
@@ -68,13 +78,35 @@ def _cycled(palette: tuple[str, ...], index: int) -> str:
     return "#" + bytes(paler).hex()
 
 
+def with_palettes(table: pd.DataFrame, first: Sequence[str]) -> pd.DataFrame:
+    """Return the table with a palette for each variable, so that two in a figure share no colour.
+
+    The variables named `first` choose first. The palettes travel with the columns, in `attrs`.
+    """
+    palettes: dict[str, tuple[str, ...]] = {}
+    free: tuple[str, ...] = _LEVELS
+    shades = cycle(_SHADES)
+    for name in dict.fromkeys((*first, *table)):
+        if name in table and isinstance(table[name].dtype, pd.CategoricalDtype):
+            n = len(table[name].cat.categories)
+            if n <= len(free):
+                palettes[name], free = free[:n], free[n:]
+            else:
+                ramp = Ramp(next(shades), 0, n - 1)
+                palettes[name] = tuple(map(ramp.color, range(n)))
+    table = table.copy(deep=False)
+    table.attrs = {"palettes": {name: " ".join(colors) for name, colors in palettes.items()}}
+    return table
+
+
 def level_colors(column: pd.Series) -> dict[str, str]:
     """Return the colour of each level of a categorical column.
 
     Colours follow the categories, so a subset that keeps them keeps its colours. A column named
-    `cluster` has a palette of its own.
+    `cluster` has a palette of its own, as has one that comes from `with_palettes`.
     """
-    palette = _CLUSTERS + _LEVELS if column.name == "cluster" else _LEVELS + _LEVELS_MORE
+    own = tuple(column.attrs.get("palettes", {}).get(column.name, "").split())
+    palette = _CLUSTERS + _LEVELS if column.name == "cluster" else own or _LEVELS + _LEVELS_MORE
     return {str(level): _cycled(palette, i) for i, level in enumerate(column.cat.categories)}
 
 

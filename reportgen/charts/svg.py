@@ -2,10 +2,12 @@
 
 import base64
 import io
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from html import escape
+from itertools import takewhile
 from typing import Literal
 
 import numpy as np
@@ -55,17 +57,41 @@ def path_of(piece: str, *coordinates: Floats) -> str:
 
 
 def fit_apart(texts: Sequence[str], width: float, size: float = FONT_SIZE) -> list[str]:
-    """Cut each text to `width`: at its end, or in its middle if that keeps more of them apart."""
-    at_end = [fit(text, width, size) for text in texts]
-    if len(set(at_end)) == len(set(texts)):
-        return at_end
-    in_middle = [
-        text
-        if cut == text
-        else fit(text, 0.4 * width, size) + fit(text[::-1], 0.6 * width, size)[-2::-1]
-        for text, cut in zip(texts, at_end, strict=True)
-    ]
-    return max(at_end, in_middle, key=lambda cuts: len(set(cuts)))
+    """Cut each text to `width`, so that no two come to look alike.
+
+    Texts that a cut at the end would merge lose the words that they share instead.
+    """
+    alike: dict[str, list[str]] = {}
+    for text in dict.fromkeys(texts):
+        alike.setdefault(fit(text, width, size), []).append(text)
+    cuts: dict[str, str] = {}
+    for cut, group in alike.items():
+        own = [cut] if len(group) == 1 else _own_words(group, width, size)
+        for text, label in zip(group, own, strict=True):
+            if label in cuts.values():
+                mark = f" ({len(cuts) + 1})"
+                label = fit(label, width - text_width(mark, size), size) + mark
+            cuts[text] = label
+    return [cuts[text] for text in texts]
+
+
+def _own_words(texts: list[str], width: float, size: float) -> list[str]:
+    """Keep the words in which the texts differ, after as much of their common start as fits."""
+    words = [re.findall(r"[^\W_]+|.", text, re.DOTALL) for text in texts]
+    start = _shared_start(words)
+    end = _shared_start([row[start:][::-1] for row in words])
+    own = ["".join(row[start : len(row) - end]) + "…" * bool(end) for row in words]
+    room = width - max(text_width(text, size) for text in own)
+    lead = fit("".join(words[0][:start]), max(room, text_width("…", size)), size)
+    rest = width - text_width(lead, size)
+    shown = [fit(text, rest, size) for text in own]
+    if len(set(shown)) < len(texts):
+        shown = [fit(text[::-1], rest, size)[::-1] for text in own]
+    return [(lead + text).replace("……", "…") for text in shown]
+
+
+def _shared_start(rows: list[list[str]]) -> int:
+    return len([*takewhile(lambda words: len(set(words)) == 1, zip(*rows, strict=False))])
 
 
 class Canvas:

@@ -5,18 +5,15 @@ dots and brackets in a field's name as a path. A `tooltip` or `description` chan
 mark's tooltip in the HTML.
 """
 
+import json
 from typing import Any
 
 import altair as alt
 import pandas as pd
-from altair.utils.schemapi import disable_debug_mode
 
 from reportgen.charts.colors import ACCENT, FAINT, INK, MUTED, RULE, present_colors
 from reportgen.charts.svg import FONT
 from reportgen.document import Chart
-
-# Checking each object against the Vega-Lite schema takes longer than drawing it.
-disable_debug_mode()
 
 _TITLES = {"titleFontSize": 11, "titleFontWeight": "normal", "titleColor": INK}
 _CONFIG = {
@@ -58,9 +55,17 @@ _CONFIG = {
 
 def chart(top: Any) -> Chart:
     """Finish an Altair chart in the report's look. With axes and legend, keep it to 680 px."""
-    spec = top.to_dict(validate=False)
+    # Only a top-level chart takes the theme that the calling program has enabled.
+    datasets: dict[str, Any] = {}
+    context = {"top_level": False, "pre_transform": False, "datasets": datasets}
+    spec = top.to_dict(validate=False, context=context) | {"datasets": datasets}
     _describe_marks(spec)
     return Chart({**spec, "config": _CONFIG})
+
+
+def rows(frame: pd.DataFrame) -> alt.Data:
+    """Return a chart's data. A DataFrame would pass through the calling program's transformer."""
+    return alt.Data(values=json.loads(frame.to_json(orient="records")))
 
 
 def _describe_marks(view: dict[str, Any]) -> None:

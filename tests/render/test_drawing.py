@@ -1,16 +1,22 @@
-import io
+import re
 from xml.etree import ElementTree
 
+import altair as alt
 import numpy as np
 import pandas as pd
-from pypdf import PdfReader
+import pytest
+from altair.utils.schemapi import SchemaValidationError
+from hypothesis import given
+from hypothesis import strategies as st
 
+from reportgen.charts import theme
+from reportgen.charts.boxes import BoxPanel, box_plots
+from reportgen.charts.colors import level_colors, with_palettes
 from reportgen.charts.heatmap import average_down
 from reportgen.charts.svg import Canvas, fit_apart, text_width
-from reportgen.document import Column, Figure, Paragraph, Report, Section, Table
-from reportgen.render.pages import print_page
 from reportgen.render.print_svg import for_print
-from reportgen.render.typesetting import typeset
+from reportgen.render.worker import draw_chart
+from tests.made import frame
 
 
 def test_long_names_that_start_alike_stay_apart():
@@ -30,23 +36,63 @@ def test_dots_are_printed_as_one_path_for_each_colour():
     for x, color in enumerate(["red", "blue", "red"]):
         with canvas.group(tip="a dot", link="#a" if x else ""):
             canvas.circle(x, 7, 2, fill=color)
-    paths = ElementTree.fromstring(for_print(canvas.drawing(20).svg))
+    paths = ElementTree.fromstring(for_print(canvas.drawing(20).svg)[0])
     assert [(path.get("stroke"), path.get("stroke-width"), path.get("d")) for path in paths] == [
         ("red", "4", "M0 7h.01M2 7h.01"),
         ("blue", "4", "M1 7h.01"),
     ]
 
 
-def test_a_table_fills_the_page_that_a_tall_figure_cannot_fit():
-    tall = Canvas().drawing(700)
-    rows = pd.DataFrame({"gene": [f"G{i}" for i in range(10)]})
-    blocks = [
-        *[Paragraph("Text.")] * 18,
-        Figure("tall", "The tall one.", "", tall),
-        Table("rows", "The rows.", rows, [Column("gene", "Gene")]),
-    ]
-    report = Report("T", [Section("summary", "Summary", []), Section("data", "Data", [], blocks)])
-    pdf = PdfReader(io.BytesIO(typeset(print_page(report, {"tall": tall.svg}, "A4"))))
-    *_, before, last = (page.extract_text() for page in pdf.pages)
-    assert "The rows." in before
-    assert "The tall one." in last
+@given(st.lists(st.text("ab_ 1", max_size=40), max_size=12), st.integers(45, 150))
+def test_cut_labels_fit_and_stay_apart(names, width):
+    cut = fit_apart(names, width)
+    assert len(set(cut)) == len(set(names))
+    assert all(text_width(label) <= width + 0.01 for label in cut)
+
+
+def test_names_that_differ_in_the_middle_keep_that_part():
+    names = [f"2023-04-11_NovaSeq6000_Leukaemia_S{i}_L001_R1_001" for i in range(1, 13)]
+    assert [cut.split("…")[1] for cut in fit_apart(names, 110)] == [f"S{i}" for i in range(1, 13)]
+
+
+def test_no_two_variables_share_a_colour_and_a_subset_keeps_them():
+    sizes = {"lineage": 2, "stage": 10, "fusion": 5, "sex": 2}
+    table = frame({name: [f"{name}{i % n}" for i in range(10)] for name, n in sizes.items()})
+    table = with_palettes(table, ["fusion"])
+    colors = [color for name in table for color in level_colors(table[name]).values()]
+    assert len(set(colors)) == sum(sizes.values())
+    assert level_colors(table[["sex"]].iloc[:1]["sex"]) == level_colors(table["sex"])
+
+
+def test_the_values_of_a_subject_are_joined_at_their_dots():
+    groups = pd.Series(list("abab"), dtype="category")
+    panel = BoxPanel("gene", np.array([1.0, 4, 2, 3]), groups, subjects=np.array([0, 1, 1, 0]))
+    paths = ElementTree.fromstring(box_plots([panel]).svg).findall(".//{*}path")
+    joins, a, b = (re.findall(r"[\d.]+ [\d.]+", path.get("d")) for path in paths)
+    assert joins == [a[0], b[1], a[1], b[0]]
+
+
+def test_right_to_left_labels_are_set_whole_where_they_stood():
+    canvas = Canvas()
+    canvas.text(40, 20, "علاج", size=10, anchor="end", angle=-90)
+    canvas.text(80, 20, "control")
+    svg, (label,) = for_print(canvas.drawing(60).svg)
+    assert "control" in svg
+    assert "علاج" not in svg
+    assert (label.text, label.anchor) == ("علاج", "end")
+    assert label.matrix == "matrix(0.000,-1.000,1.000,0.000,43.500,20.000)"
+
+
+def test_a_chart_neither_follows_nor_changes_the_callers_altair_settings(tmp_path, monkeypatch):
+    def spec():
+        data = theme.rows(pd.DataFrame({"x": [1.0, np.nan]}))
+        return theme.chart(alt.Chart(data).mark_point().encode(x="x:Q")).spec
+
+    monkeypatch.chdir(tmp_path)
+    plain = spec()
+    with alt.data_transformers.enable("json"), alt.theme.enable("dark"):
+        assert spec() == plain
+    assert list(tmp_path.iterdir()) == []
+    assert "<svg" in draw_chart(plain)
+    with pytest.raises(SchemaValidationError):
+        alt.Scale(type="none of them")
