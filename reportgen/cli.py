@@ -90,9 +90,13 @@ def build(
     if strict or not quiet:
         for caution in built.cautions:
             _say(f"Caution: {caution}")
+    for old, new in built.kept.items():
+        _say(f"{old} had been edited, and is kept as {new}.")
     if not quiet:
+        for advice in built.results["advice"]:
+            _say(f"Advice: {advice}")
         for output in built.results["outputs"]:
-            if output["name"].startswith("report."):
+            if output["name"].endswith((".html", ".pdf")):
                 print(f"Wrote {built.directory / output['name']}")
     if built.pdf_error:
         _say(f"The PDF could not be made. {built.pdf_error}")

@@ -4,7 +4,6 @@ Every string here is plain text, which the renderers escape. The one exception i
 whose maker escapes it.
 """
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
@@ -13,8 +12,6 @@ from typing import Any, Literal
 import pandas as pd
 
 from reportgen.arrays import Bools
-
-CODE = re.compile(r'`([\w ."=\[\]-]+)`')  # a spec key or a command, in a sentence
 
 
 class Rank(IntEnum):
@@ -178,6 +175,8 @@ class Report:
     authors: Sequence[str] = ()
     logo: str = ""  # a data: address
     date: str = ""
+    brief_figures: Sequence[Figure] = ()  # what `summary.pdf` adds to the summary, best first
+    record: Mapping[str, Any] = field(default_factory=dict)  # further keys of `results.json`
 
     @property
     def shown(self) -> list[Section]:

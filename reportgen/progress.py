@@ -52,17 +52,22 @@ class Measured(Lines):
 
     @contextmanager
     def step(self, name: str) -> Iterator[None]:
-        import resource
-
         wall, cpu = time.perf_counter(), time.process_time()
         with super().step(name):
             yield
         wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
-        unit = 1 if sys.platform == "darwin" else 1024
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
-        print(
-            f"      {wall:.2f} s, {cpu:.2f} s of CPU, peak memory {peak:,.0f} MB", file=sys.stderr
-        )
+        print(f"      {wall:.2f} s, {cpu:.2f} s of CPU{_peak_memory()}", file=sys.stderr)
+
+
+def _peak_memory() -> str:
+    try:
+        import resource
+    except ImportError:  # Windows has no such module
+        return ""
+    unit = 1 if sys.platform == "darwin" else 1024
+    return (
+        f", peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6:,.0f} MB"
+    )
 
 
 class Bar(Progress):

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 from reportgen.checksums import checksum
 from reportgen.errors import input_error
 from reportgen.progress import Progress
-from reportgen.render.press import Press
 from reportgen.render.publish import Folder
+from reportgen.render.renderer import Renderer
 from reportgen.spec.loading import load_spec
 from reportgen.spec.root import Format, Spec
 
@@ -30,6 +30,7 @@ class Build:
     tables: "dict[str, pd.DataFrame]"  # every table under `tables/`, by its name without `.tsv`
     results: dict[str, Any]  # as in `results.json`
     pdf_error: str  # why the PDF could not be made; empty if it was, or was not asked for
+    kept: dict[str, str]  # earlier outputs that had been edited: the new name of each, by its old
 
     @property
     def cautions(self) -> list[str]:
@@ -40,7 +41,7 @@ def build(
     spec: str | os.PathLike[str],
     out: str | os.PathLike[str] | None = None,
     *,
-    formats: Sequence[Format] | None = None,
+    formats: Format | Sequence[Format] | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Build:
@@ -50,14 +51,18 @@ def build(
     CPUs that this process may use. Raises `InputError` for a fault in the spec or an input, and
     `ReportgenError` if the report cannot be written.
     """
+    if threads is not None and threads < 1:
+        raise input_error("threads", "", f"{threads} is too few.", "Give 1 or more.")
     spec_file = Path(spec)
     settings = load_spec(spec_file).with_formats(formats)
     folder = Folder(Path(out or settings.output.directory), [spec_file, *settings.input_files()])
     folder.check(settings.output.formats)
-    with Press() as press:
+    with Renderer() as renderer:
         if "pdf" in settings.output.formats:
-            press.expect_pdf()
-        return _build(settings, spec_file.name, folder, press, threads, progress or Progress())
+            renderer.expect_pdf()
+        if settings.samples.survival:
+            renderer.expect_charts()
+        return _build(settings, spec_file.name, folder, renderer, threads, progress or Progress())
 
 
 def input_files(spec: str | os.PathLike[str]) -> list[Path]:
@@ -69,14 +74,14 @@ def _build(
     spec: Spec,
     spec_name: str,
     folder: Folder,
-    press: Press,
+    renderer: Renderer,
     threads: int | None,
     progress: Progress,
 ) -> Build:
     # These take a second to import, which the worker spends on starting up.
     from reportgen.pipeline import analyse
     from reportgen.plan import make_plan
-    from reportgen.render.figures import Figures
+    from reportgen.render.figures import draw_figures
     from reportgen.render.outputs import write_outputs
     from reportgen.render.results import results_json, results_record
     from reportgen.report.compose import compose
@@ -89,19 +94,16 @@ def _build(
             inputs = [(path.name, checksum(path)) for path in spec.input_files()]
         results = analyse(plan, workers, progress)
         with progress.step("Figures"):
-            figures = Figures(press)
-            report = compose(plan, results, inputs=inputs, date=date, on_section=figures.start)
-            svgs = figures.finish()
+            report = compose(plan, results, inputs=inputs, date=date)
+            svgs = draw_figures(report, renderer)
     with progress.step("Report and tables"), folder.staging() as staging:
-        options = spec.output
-        pdf_error = write_outputs(
-            report, svgs, staging, press, formats=options.formats, paper=options.paper
-        )
+        printing = write_outputs(report, svgs, staging, renderer, spec.output)
         settings = spec.model_dump(mode="json")
         record = results_record(report, spec=settings, inputs=inputs, outputs=staging.checksums)
-        staging.publish(results_json(record))
+        record["cautions"] += printing.cautions
+        kept = staging.publish(results_json(record))
     tables = {export.name: export.data for export in report.exports}
-    return Build(folder.path, tables, record, pdf_error)
+    return Build(folder.path, tables, record, printing.error, kept)
 
 
 @contextmanager

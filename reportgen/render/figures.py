@@ -1,12 +1,11 @@
 """Every figure as a small, self-contained SVG."""
 
 import re
-from concurrent.futures import Future
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from reportgen.document import Drawing, Figure, Section, walk
-from reportgen.render.press import Press
+from reportgen.document import Drawing, Figure, Report, walk
+from reportgen.render.renderer import Renderer
 
 _NAMESPACE = "http://www.w3.org/2000/svg"
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -15,28 +14,17 @@ _GEOMETRY = {"d", "transform", "x", "y", "x2", "y2", "width", "height"}
 _UNUSED = {"class", "role", "style", "pointer-events", "stroke-miterlimit", "version"}
 
 
-class Figures:
-    """Has each section's charts drawn while the next section is written."""
-
-    def __init__(self, press: Press) -> None:
-        self._press = press
-        self._pending: dict[str, str | Future[str]] = {}
-
-    def start(self, section: Section) -> Section:
-        for figure in (block for block in walk(section.blocks) if isinstance(block, Figure)):
-            assert figure.id not in self._pending, figure.id
-            graphic = figure.graphic
-            self._pending[figure.id] = (
-                graphic.svg if isinstance(graphic, Drawing) else self._press.draw(graphic.spec)
-            )
-        return section
-
-    def finish(self) -> dict[str, str]:
-        """Return the SVG of each figure by its id."""
-        return {
-            name: _NOT_XML.sub("", svg) if isinstance(svg, str) else tidy_chart(svg.result(), name)
-            for name, svg in self._pending.items()
-        }
+def draw_figures(report: Report, renderer: Renderer) -> dict[str, str]:
+    """Return the SVG of each figure by its id."""
+    blocks = (block for section in report.sections for block in walk(section.blocks))
+    svgs = {}
+    for figure in (block for block in blocks if isinstance(block, Figure)):
+        assert figure.id not in svgs, figure.id
+        if isinstance(figure.graphic, Drawing):
+            svgs[figure.id] = _NOT_XML.sub("", figure.graphic.svg)
+        else:
+            svgs[figure.id] = tidy_chart(renderer.draw(figure.graphic.spec).result(), figure.id)
+    return svgs
 
 
 def svg_size(svg: str) -> tuple[float, float]:

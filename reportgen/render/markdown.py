@@ -3,7 +3,7 @@
 import re
 
 from reportgen import __version__
-from reportgen.document import CODE, Digest, Paragraph, Report
+from reportgen.document import Digest, Paragraph, Report
 from reportgen.render.publish import SIGNATURE
 
 # Signs that start markup, HTML or an entity. "p < 0.05" and "min_size" need no escape.
@@ -26,10 +26,7 @@ def summary_markdown(report: Report) -> str:
 
 def _text(text: str) -> str:
     line = re.sub(r"\s*[\r\n]\s*", " ", text.strip())
-    parts = CODE.split(line)
-    return "".join(
-        f"`{part}`" if i % 2 else _MARKUP.sub(_escaped, part) for i, part in enumerate(parts)
-    )
+    return _MARKUP.sub(_escaped, line)
 
 
 def _escaped(sign: re.Match[str]) -> str:

@@ -1,40 +1,67 @@
 """Every file of a report."""
 
-from collections.abc import Mapping, Sequence
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass
 
 from reportgen.document import Report
 from reportgen.render.markdown import summary_markdown
-from reportgen.render.pages import print_page, screen_page
-from reportgen.render.press import Press, RenderError
+from reportgen.render.pages import brief_pages, print_page, screen_page
 from reportgen.render.publish import Staging
+from reportgen.render.renderer import Renderer, RenderError
 from reportgen.render.tables import tsv_chunks, workbook
+from reportgen.spec.root import OutputOptions
+from reportgen.wording import listing
+
+_BRIEF_PAGES = 2
+
+
+@dataclass(frozen=True)
+class Printing:
+    """How making the PDFs went."""
+
+    error: str = ""  # why they could not be made
+    cautions: tuple[str, ...] = ()
 
 
 def write_outputs(
     report: Report,
     figures: Mapping[str, str],
     staging: Staging,
-    press: Press,
-    *,
-    formats: Sequence[str],
-    paper: str,
-) -> str:
-    """Write all but `results.json`. Return why the PDF could not be made, if it could not."""
-    # The worker sets the PDF while this process writes the rest.
-    pdf = press.pdf(print_page(report, figures, paper)) if "pdf" in formats else None
+    renderer: Renderer,
+    options: OutputOptions,
+) -> Printing:
+    """Write all but `results.json`."""
+    pending = {}
+    if "pdf" in options.formats:  # the worker sets them while this process writes the rest
+        pending["report.pdf"] = renderer.pdf([print_page(report, figures, options.paper)])
+        briefs = brief_pages(report, figures, options.paper)
+        pending["summary.pdf"] = renderer.pdf(briefs, _BRIEF_PAGES)
     for export in report.exports:
         staging.write(f"tables/{export.name}.tsv", tsv_chunks(export.data))
     for name, svg in figures.items():
         staging.write(f"figures/{name}.svg", svg)
     staging.write("tables.xlsx", workbook(report.exports))
     staging.write("summary.md", summary_markdown(report))
-    if "html" in formats:
+    if "html" in options.formats:
         staging.write("report.html", screen_page(report, figures))
     try:
-        if pdf:
-            staging.write("report.pdf", pdf.result())
+        pdfs = {name: pdf.result() for name, pdf in pending.items()}
     except RenderError as error:
-        if "html" not in formats:
+        if "html" not in options.formats:
             staging.write("report.html", screen_page(report, figures))
-        return str(error)
-    return ""
+        return Printing(str(error))
+    for name, pdf in pdfs.items():
+        staging.write(name, pdf.content)
+    no_font = sorted({character for pdf in pdfs.values() for character in pdf.no_font})
+    return Printing(cautions=(_missing_fonts(no_font),) if no_font else ())
+
+
+def _missing_fonts(characters: list[str]) -> str:
+    names = (unicodedata.name(character, "unnamed").split()[0] for character in characters)
+    scripts = dict.fromkeys(name if name == "CJK" else name.title() for name in names)
+    return (
+        f"The PDF cannot show {listing(characters, 6)}: this machine has no font for "
+        f"{listing(scripts, last='or')} text. Install the Noto fonts (on Debian, fonts-noto-core "
+        "and fonts-noto-cjk), and build again."
+    )

@@ -4,6 +4,8 @@ import base64
 import hashlib
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
+from functools import cache
 from html import escape
 from typing import Any
 
@@ -11,14 +13,12 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from reportgen import __version__
-from reportgen.document import CODE, Figure, Report, Table, walk
+from reportgen.document import Figure, Report, Table, walk
 from reportgen.render.cells import is_numeric, show_table
 from reportgen.render.figures import svg_size
 from reportgen.render.print_svg import for_print
 from reportgen.render.printed import printed
 from reportgen.resources import shipped
-
-_TALL = 440  # px: a figure that, with its caption, takes half a page
 
 
 def screen_page(report: Report, figures: Mapping[str, str]) -> str:
@@ -29,7 +29,9 @@ def screen_page(report: Report, figures: Mapping[str, str]) -> str:
     )
     return _render(
         "html",
+        "html",
         report,
+        labels=_labels(report),
         style=Markup(style),
         script=Markup(script),
         policy=Markup(policy),
@@ -39,20 +41,43 @@ def screen_page(report: Report, figures: Mapping[str, str]) -> str:
 
 
 def print_page(report: Report, figures: Mapping[str, str], paper: str) -> str:
-    def graphic(figure: Figure) -> Markup:
+    return _paper_page("pdf", printed(report), _labels(report), figures, paper)
+
+
+def brief_pages(report: Report, figures: Mapping[str, str], paper: str) -> list[str]:
+    """Return the summary with ever fewer figures, and at last in ever smaller type."""
+    summary = report.sections[0]
+    text = [block for block in summary.blocks if not isinstance(block, Figure)]
+    tries = [(n, 1.0) for n in range(len(report.brief_figures), -1, -1)]
+    pages = []
+    for n, scale in [*tries, (0, 0.85), (0, 0.7)]:
+        shown = report.brief_figures[:n]
+        brief = replace(report, sections=[replace(summary, blocks=[*text, *shown])])
+        labels = {figure.id: f"Figure {i}" for i, figure in enumerate(shown, 1)}
+        pages.append(_paper_page("brief", brief, labels, figures, paper, scale))
+    return pages
+
+
+def _paper_page(
+    template: str,
+    report: Report,
+    labels: Mapping[str, str],
+    figures: Mapping[str, str],
+    paper: str,
+    scale: float = 1,
+) -> str:
+    def graphic(figure: Figure) -> dict[str, Any]:
         # WeasyPrint draws an SVG twice as fast from an <img> as inline.
-        address = _data_address("image/svg+xml", for_print(figures[figure.id]).encode())
-        return Markup('<img src="{}" alt="{}">').format(address, figure.title)
+        svg, lifted = for_print(figures[figure.id])
+        address = _data_address("image/svg+xml", svg.encode())
+        return {"address": address, "width": svg_size(svg)[0], "labels": lifted}
 
-    def is_tall(figure: Figure) -> bool:
-        return svg_size(figures[figure.id])[1] > _TALL
-
-    style = _style("print.css") + f"@page {{ size: {paper} }}"
-    return _render("pdf", report, style=Markup(style), graphic=graphic, is_tall=is_tall)
+    style = _style("print.css") + f"@page {{ size: {paper} }} html {{ font-size: {scale}em }}"
+    return _render(template, "pdf", report, labels=labels, style=Markup(style), graphic=graphic)
 
 
-def _render(medium: str, report: Report, **context: Any) -> str:
-    shown = printed(report) if medium == "pdf" else report
+def _render(template: str, medium: str, report: Report, **context: Any) -> str:
+    # Macros see the environment's globals, not the variables of the template that imports them.
     environment = Environment(
         loader=FileSystemLoader(shipped("templates")),
         autoescape=True,
@@ -61,23 +86,16 @@ def _render(medium: str, report: Report, **context: Any) -> str:
         lstrip_blocks=True,
     )
     environment.tests["numeric"] = is_numeric
-    environment.filters["prose"] = _prose
     environment.globals.update(
         context,
         medium=medium,
-        report=shown,
+        report=report,
         version=__version__,
-        labels=_labels(report),
-        anchors=_anchors(shown),
+        anchors=_anchors(report),
         kind=lambda block: type(block).__name__,
         show_table=lambda table: show_table(table, medium),
     )
-    return environment.get_template(f"{medium}.html.j2").render()
-
-
-def _prose(text: str) -> Markup:
-    """Escape a sentence, and set the `spec.keys` in it as code."""
-    return Markup(CODE.sub(r"<code>\1</code>", escape(text, quote=False)))
+    return environment.get_template(f"{template}.html.j2").render()
 
 
 def _labels(report: Report) -> dict[str, str]:
@@ -117,6 +135,7 @@ def _inline(svg: str, title: str) -> Markup:
     )
 
 
+@cache
 def _style(name: str) -> str:
     faces = ""
     for style, weight in (("Regular", 400), ("Bold", 700)):

@@ -32,7 +32,11 @@ def results_record(
         "cautions": [caution for section in report.sections for caution in section.cautions],
         "advice": [advice for section in report.sections for advice in section.advice],
     }
-    return _plain(record | {_key(part): part.headline for part in report.sections if part.headline})
+    return _plain(
+        record
+        | dict(report.record)
+        | {_key(part): part.headline for part in report.sections if part.headline}
+    )
 
 
 def results_json(record: Mapping[str, Any]) -> str:

@@ -1,6 +1,6 @@
 """The sections of the report, in order."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import pandas as pd
@@ -11,16 +11,17 @@ from reportgen.analyses.coherence.section import coherence_section
 from reportgen.analyses.modules.analysis import Modules
 from reportgen.analyses.modules.section import modules_section
 from reportgen.analyses.quality.section import data_section
-from reportgen.document import Export, Report, Section
+from reportgen.charts.colors import with_palettes
+from reportgen.document import Block, Bullets, Export, Heading, Report, Section
 from reportgen.pipeline import Results
 from reportgen.plan import Plan
 from reportgen.remarks import Skipped
+from reportgen.report.across import overview_figure, ties
 from reportgen.report.comparisons import comparison_sections
 from reportgen.report.genes_of_interest import genes_of_interest_section
 from reportgen.report.layout import SampleLayout, lay_out_samples
 from reportgen.report.methods import methods_section
-from reportgen.report.summary import summary_section
-from reportgen.stats.corrections import ALPHA
+from reportgen.report.summary import brief_figures, summary_section
 from reportgen.study import Prepared
 
 _FEATURED = 3  # terms of the modules, and of each comparison, whose coherence is drawn
@@ -33,26 +34,59 @@ def compose(
     *,
     inputs: Sequence[tuple[str, str]],
     date: str,
-    on_section: Callable[[Section], Section],
 ) -> Report:
-    """Write the report. Each section goes to `on_section` as soon as it is ready."""
-    spec = plan.spec
-    layout = lay_out_samples(plan.study.samples, results)
+    """Write the report."""
+    plan = _in_color(plan, results)
+    spec, samples = plan.spec, plan.study.samples
+    layout = lay_out_samples(samples, results)
     compared = comparison_sections(
         results.comparisons,
         results.classes,
         plan.prepared,
-        plan.study.samples,
+        samples,
         coherence=_coherence_index(results),
     )
-    body = [on_section(section) for section in compared]
-    writers = (_clusters, _modules, _coherence, _data)
-    body += [on_section(write(plan, results, layout)) for write in writers]
+    # An experiment was done for its comparisons; what else its samples show comes second.
+    explores = not (samples.is_experiment and compared)
+    explored = [
+        replace(_clusters(plan, results, layout), leading=explores),
+        replace(_modules(plan, results, layout), leading=explores),
+        replace(_coherence(plan, results, layout), leading=False),
+    ]
+    wanted = []
     if spec.genes_of_interest:
-        body.append(on_section(genes_of_interest_section(plan, results, body)))
-    summary = on_section(summary_section(body, results, layout))
-    sections = [summary, *body, methods_section(plan, body, inputs)]
-    return Report(spec.title, sections, spec.description, spec.authors, plan.logo, date)
+        wanted.append(genes_of_interest_section(plan, results, [*compared, *explored]))
+    found = [*compared, *wanted, *explored]
+    data = _with_advice(_data(plan, results, layout), found)
+    picture = overview_figure(results, layout) if explores else None
+    summary = summary_section(
+        [replace(data, title="The study"), *found],
+        ties=ties(results) if explores else (),
+        picture=picture,
+    )
+    return Report(
+        spec.title,
+        [summary, *found, data, methods_section(plan, [data, *found], inputs)],
+        spec.description,
+        spec.authors,
+        plan.logo,
+        date,
+        brief_figures([*found, data]),
+    )
+
+
+def _in_color(plan: Plan, results: Results) -> Plan:
+    """Share the colours out among the variables, first to those that stand side by side."""
+    samples = plan.study.samples
+    first = [*lay_out_samples(samples, results).tracks, *samples.factors, *samples.batches]
+    colored = replace(samples, table=with_palettes(samples.table, first))
+    return replace(plan, study=replace(plan.study, samples=colored))
+
+
+def _with_advice(data: Section, others: Sequence[Section]) -> Section:
+    advice = list(dict.fromkeys(text for part in (data, *others) for text in part.advice))
+    blocks: list[Block] = [Heading("What the spec could change"), Bullets(advice)] if advice else []
+    return replace(data, blocks=[*data.blocks, *blocks])
 
 
 def _skipped(name: str, title: str, skipped: Skipped) -> Section:
@@ -73,12 +107,13 @@ def _data(plan: Plan, results: Results, layout: SampleLayout) -> Section:
         tracks=layout.tracks,
     )
     exports = [*section.exports, _matrix("prepared_matrix", plan.prepared)]
+    exports.append(Export("dropped_genes", plan.prepared.dropped, sheet=False))
     if plan.study.samples.adjust_for:
         exports.append(_matrix("adjusted_matrix", results.adjusted))
     if not (isinstance(results.clusters, Skipped) and isinstance(results.modules, Skipped)):
         tables = [results.cluster_associations.table, results.module_associations.table]
         tests = pd.concat(tables, ignore_index=True)
-        exports.append(Export("clinical", tests, (tests["adjusted_p_value"] <= ALPHA).to_numpy()))
+        exports.append(Export("clinical", tests, tests["significant"].to_numpy(bool)))
     return replace(section, exports=exports)
 
 

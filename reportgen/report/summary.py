@@ -1,120 +1,75 @@
-"""The first page: what was found, tied across the sections, and one picture."""
+"""The summary: what could overturn the findings, then the findings, in few enough words."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
 
-import numpy as np
-import pandas as pd
+from reportgen.document import Block, Digest, Figure, Rank, Section
+from reportgen.wording import count, listing
 
-from reportgen.analyses.modules.analysis import Modules
-from reportgen.charts.heatmap import heatmap, z_scores
-from reportgen.document import Block, Digest, Figure, Section
-from reportgen.pipeline import Results
-from reportgen.remarks import Skipped
-from reportgen.report.layout import SampleLayout
-from reportgen.stats.components import most_variable
-from reportgen.wording import count, listing, percent, shorten
-
-_MODULES_SHOWN = 10
-_GENES_SHOWN = 200
-_TIED_SHARE = 0.25  # of a module's variance or genes, before it is said to go with something
+# Two pages hold about 1,500 words, and the figures take half of that room.
+_CAUTION_WORDS = 300
+_FINDING_WORDS = 650
+_MOST_FIGURES = 3
 
 
-def summary_section(sections: Sequence[Section], results: Results, layout: SampleLayout) -> Section:
+def summary_section(
+    sections: Sequence[Section], *, ties: Sequence[str] = (), picture: Figure | None = None
+) -> Section:
+    """Gather the cautions and the first findings of every section, in their order."""
     blocks: list[Block] = []
+    if cautions := list(dict.fromkeys(text for part in sections for text in part.cautions)):
+        blocks.append(Digest("Cautions", "", _cautions(cautions), tone="caution"))
+    told = _findings([part for part in sections if part.findings])
     said: set[str] = set()  # several stages may be skipped for one reason
-    for part in sections:
-        if findings := part.findings[: part.in_brief]:
-            title = part.title
-            repeats = said.issuperset(findings)
-            blocks.append(
-                Digest(title, part.id, ["Not run, for the same reason."] if repeats else findings)
-            )
+    for part, findings in told.items():
+        if findings:
+            repeats = "skipped" in part.headline and said.issuperset(findings)
+            shown = ["Not run, for the same reason."] if repeats else findings
+            blocks.append(Digest(part.title, part.id, shown))
             said.update(findings)
-    if not isinstance(results.modules, Skipped) and len(results.modules.table):
-        ties = [*_cluster_tie(results.modules, results), *_comparison_tie(results.modules, results)]
-        blocks += [Digest("Together", "modules", ties)] if ties else []
-    if cautions := [caution for part in sections for caution in part.cautions]:
-        blocks.append(Digest("Cautions", "", cautions, tone="caution"))
-    return Section("summary", "Summary", [], [*blocks, _picture(results, layout)])
+    if ties:
+        blocks.append(Digest("Together", "modules", ties))
+    if untold := [part.title for part, findings in told.items() if not findings]:
+        blocks.append(Digest("Also", "", [f"The full report has {listing(untold, most=20)}."]))
+    return Section("summary", "Summary", [], [*blocks, *filter(None, [picture])])
 
 
-def _name(modules: Modules, module: str) -> str:
-    return f"Module {module} ({modules.labels[module]})"
-
-
-def _cluster_tie(modules: Modules, results: Results) -> list[str]:
-    """Name the module that differs most between clusters: no test, as both come from one matrix."""
-    if isinstance(results.clusters, Skipped):
-        return []
-    by_cluster = modules.eigengenes.groupby(results.clusters.cluster.to_numpy())
-    explained = by_cluster.transform("mean").var() / modules.eigengenes.var()
-    module = explained.idxmax()
-    followed = results.cluster_associations.significant("clusters")["variable"]
-    if explained[module] < _TIED_SHARE or not (results.clusters.supported or len(followed)):
-        return []
-    means = by_cluster[module].mean()
-    text = f"{_name(modules, module)} is highest in cluster {means.idxmax()}"
-    text += f" and lowest in {means.idxmin()}" if len(means) > 2 else ""
-    own = results.module_associations.significant(module)["variable"]
-    if shared := list(followed[followed.isin(own)]):
-        text += f"; both the module and the clusters follow {listing(shared[:2])}"
-    return [f"{text}."]
-
-
-def _comparison_tie(modules: Modules, results: Results) -> list[str]:
-    """Name the module that lies most within a comparison's list, if one does."""
-    members = modules.genes["gene"]
-    best: tuple[float, str] | None = None
-    for comparison in results.comparisons:
-        for direction, rows in comparison.lists.items():
-            listed = members.isin(comparison.genes["gene"].iloc[rows])
-            tally = listed.groupby(modules.genes["module"], sort=False).agg(["sum", "size", "mean"])
-            expected = len(rows) / len(comparison.genes)
-            tally = tally[(tally["mean"] >= max(_TIED_SHARE, 3 * expected)) & (tally["sum"] >= 5)]
-            for module, (hits, size, share) in zip(tally.index, tally.to_numpy(), strict=True):
-                text = (
-                    f"{_name(modules, module)} goes with {comparison.name}: {hits:,.0f} of its "
-                    f"{count(int(size), 'gene')} ({percent(share)}) are "
-                    f"{comparison.describe(direction)}."
-                )
-                best = max(best or (0, ""), (hits * share, text))
-    return [best[1]] if best else []
-
-
-def _picture(results: Results, layout: SampleLayout) -> Figure:
-    modules, prepared = results.modules, results.adjusted
-    if isinstance(modules, Skipped) or not len(modules.table):
-        values = z_scores(prepared.filled[most_variable(prepared.filled, _GENES_SHOWN)])
-        values, labels = values[:, layout.order], []
-        rows = f"the {len(values):,} most variable genes, ordered by where they are highest"
-        values = values[np.argsort(values @ np.arange(values.shape[1]), kind="stable")]
-    else:
-        shown: pd.DataFrame = modules.eigengenes[_telling_modules(modules, results)]
-        values = shown.to_numpy().T[:, layout.order]
-        labels = [f"{module} {shorten(modules.labels[module], 60)}" for module in shown]
-        some = "" if len(labels) == len(modules.table) else f"{len(labels)} of the "
-        rows = f"{some}modules (groups of genes that move together), each as one profile"
-    return Figure(
-        id="overview",
-        title="The study at a glance.",
-        caption=(
-            f"Columns are samples, ordered by {layout.ordered_by}. Rows are {rows}. Red is above a "
-            "row's mean and blue below, in standard deviations (SD)."
-        ),
-        graphic=heatmap(
-            values,
-            key_title="SD",
-            row_labels=labels,
-            column_labels=[prepared.sample_names[i] for i in layout.order],
-            tracks=layout.tracks,
-            max_height=130,
-            label_width=220,
-        ),
+def brief_figures(sections: Sequence[Section]) -> list[Figure]:
+    """Return the figures that show the findings: all of the first section's, then one of each."""
+    key = (
+        [block for block in part.blocks if isinstance(block, Figure) and block.rank is Rank.KEY]
+        for part in sorted(sections, key=lambda part: not part.leading)
     )
+    first, *others = [*filter(None, key)] or [[]]
+    in_turn = [figure for turn in zip_longest(*others) for figure in turn if figure]
+    return [*first[:2], *in_turn][:_MOST_FIGURES]
 
 
-def _telling_modules(modules: Modules, results: Results) -> list[str]:
-    """Return the best modules, with room kept for those that follow the clinic most."""
-    clinical = results.module_associations.significant()["against"].drop_duplicates().head(3)
-    chosen = list(dict.fromkeys((*clinical, *modules.labels)))[:_MODULES_SHOWN]
-    return [module for module in modules.labels if module in chosen]
+def _words(text: str) -> int:
+    return len(text.split())
+
+
+def _cautions(cautions: list[str]) -> list[str]:
+    room = _CAUTION_WORDS
+    for n, caution in enumerate(cautions):
+        if (room := room - _words(caution)) < 0 < n:
+            rest = count(len(cautions) - n, "further caution")
+            return [*cautions[:n], f"Read the full report's {rest} before relying on a finding."]
+    return cautions
+
+
+def _findings(sections: Sequence[Section]) -> dict[Section, list[str]]:
+    """Share the words out: first to what the study is about, then a finding to each of the rest."""
+    told: dict[Section, list[str]] = {part: [] for part in sections}
+    firsts = sorted(sections, key=lambda part: not part.leading)
+    wishes = [(part, 0) for part in firsts if part.leading]
+    wishes += [(part, n) for n in range(1, 9) for part in firsts if part.leading]
+    wishes += [(part, n) for n in range(9) for part in firsts if not part.leading]
+    room = _FINDING_WORDS
+    for part, n in wishes:
+        if n == len(told[part]) < min(part.in_brief, len(part.findings)):
+            finding = part.findings[n]
+            if _words(finding) <= room or not any(told.values()):
+                told[part].append(finding)
+                room -= _words(finding)
+    return told

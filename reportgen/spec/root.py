@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field, field_validator
+from pydantic import BaseModel, Field, ValidationError, field_validator
 
+from reportgen.errors import input_error
 from reportgen.spec.annotation import AnnotationOptions
 from reportgen.spec.base import Labels, Options, SpecPath
 from reportgen.spec.classes import ClassOptions
@@ -73,10 +74,15 @@ class Spec(Options):
         files = (f for path in named for f in (sorted(path.glob("[!.]*")) or [path]))
         return list(dict.fromkeys(file for file in files if file.is_file()))
 
-    def with_formats(self, formats: Sequence[Format] | None) -> "Spec":
+    def with_formats(self, formats: Format | Sequence[Format] | None) -> "Spec":
         """Return the spec with other output formats, if any are given."""
-        checked = OutputOptions(formats=tuple(sorted(set(formats or self.output.formats))))
-        output = self.output.model_copy(update={"formats": checked.formats})
+        given = [formats] if isinstance(formats, str) else formats or self.output.formats
+        try:
+            checked = OutputOptions(formats=tuple(given))
+        except ValidationError:
+            cause = f"{formats!r} is not a list of formats."
+            raise input_error("formats", "", cause, 'Give "html", "pdf" or both.') from None
+        output = self.output.model_copy(update={"formats": tuple(sorted(set(checked.formats)))})
         return self.model_copy(update={"output": output})
 
 

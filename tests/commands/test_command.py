@@ -65,7 +65,7 @@ def test_another_order_of_rows_changes_only_the_checksums(first, study):
     log = reportgen("build", study / "spec.toml", "--format", "html", "--verbose").stderr
     rebuilt = files_in(study / "report")
     changed = differences(files_in(first / "report"), rebuilt)
-    assert changed == ["report.html", "report.pdf", "results.json"]
+    assert changed == ["report.html", "report.pdf", "results.json", "summary.pdf"]
     assert rebuilt["report.html"] == expected
     assert "report.pdf" not in rebuilt
     assert log.count("peak memory") == log.count("\n[") == 8
@@ -95,7 +95,7 @@ def test_faults_come_together_and_nothing_is_written(study):
 def test_check_says_what_it_understood(first):
     lines = reportgen("check", first / "spec.toml").stdout
     assert "2,500 rows x 24 samples, read as log2" in lines
-    assert "treated (12) against control (12)" in lines
+    assert "treated (12 samples) with control (12 samples)" in lines
 
 
 def test_an_input_in_the_output_folder_is_not_overwritten(study):
@@ -187,3 +187,54 @@ def test_a_terminal_gets_a_bar(study):
     assert b"Reading the study" in shown
     assert b"\x1b[" in shown
     assert b"[1/8]" not in shown
+
+
+def test_an_edited_output_is_kept_by_a_rebuild(first, study):
+    for name in ("summary.md", "tables.xlsx"):
+        (study / "report" / name).write_text("my notes")
+    done = reportgen("build", study / "spec.toml", "--format", "html", "--quiet")
+    assert "summary.md had been edited, and is kept as summary.edited.md" in done.stderr
+    files = files_in(study / "report")
+    assert files["summary.edited.md"] == files["tables.edited.xlsx"] == b"my notes"
+    assert files["summary.md"] == (first / "report/summary.md").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("obstacle", "cause"),
+    [("tables", "needs this name for a folder"), ("~$tables.xlsx", "open in another program")],
+)
+def test_an_obstacle_stops_the_build_before_it_starts(study, obstacle, cause):
+    shutil.rmtree(study / "report" / obstacle, ignore_errors=True)
+    (study / "report" / obstacle).write_text("mine")
+    before = files_in(study / "report")
+    log = reportgen("build", study / "spec.toml", status=2).stderr
+    assert cause in log
+    assert "Reading the study" not in log
+    assert files_in(study / "report") == before
+
+
+def test_verbose_needs_no_module_that_windows_lacks(study, tmp_path):
+    env = with_start_up(tmp_path / "site", "import sys; sys.modules['resource'] = None")
+    done = reportgen("build", study / "spec.toml", "--format", "html", "--verbose", env=env)
+    assert "s of CPU" in done.stderr
+
+
+DYING_WORKER = """
+import os, sys
+if "-P" in sys.orig_argv:
+    print("a library crashed", file=sys.stderr, flush=True)
+    os._exit(1)
+"""
+
+
+def test_what_a_dying_worker_said_is_passed_on(study, tmp_path):
+    env = with_start_up(tmp_path / "site", DYING_WORKER)
+    assert "a library crashed" in reportgen("build", study / "spec.toml", status=4, env=env).stderr
+
+
+def test_text_that_no_font_has_is_named(study, tmp_path):
+    (fonts := tmp_path / "fonts.conf").write_text("<fontconfig></fontconfig>")
+    (study / "spec.toml").write_text(SPEC.replace("Simulated", "白血病"), encoding="utf-8")
+    env = {"FONTCONFIG_FILE": str(fonts)}
+    done = reportgen("build", study / "spec.toml", "--strict", status=3, env=env)
+    assert "no font for CJK text" in done.stderr

@@ -128,3 +128,17 @@ def test_users_text_stays_text_and_nothing_private_leaks(tmp_path):
     assert 'href="javascript' not in html
     assert b"<f>" not in files["workbook text"]
     assert "<script>alert(1)</script>" in files["PDF text"].decode()
+
+
+def test_one_format_may_be_given_as_a_word_and_a_wrong_one_is_a_fault(tmp_path):
+    built = build(tmp_path, formats="html", genes=100, samples=6)
+    assert built.results["spec"]["output"]["formats"] == ["html"]
+    with pytest.raises(reportgen.InputError, match='"html", "pdf" or both'):
+        build(tmp_path, formats="docx")
+
+
+def test_backticks_stay_as_typed(tmp_path):
+    built = build(tmp_path, genes=100, samples=6, spec=SPEC.replace("treated vs", "a `b` vs"))
+    assert "a `b` vs control" in (built.directory / "report.html").read_text()
+    assert "<code>" not in (built.directory / "report.html").read_text()
+    assert r"a \`b\` vs control" in (built.directory / "summary.md").read_text()

@@ -1,0 +1,108 @@
+"""What the summary shows across the analyses: how their findings tie up, and one picture."""
+
+import numpy as np
+import pandas as pd
+
+from reportgen.analyses.modules.analysis import Modules
+from reportgen.charts.heatmap import heatmap, z_scores
+from reportgen.document import Figure, Rank
+from reportgen.pipeline import Results
+from reportgen.remarks import Skipped
+from reportgen.report.layout import SampleLayout
+from reportgen.stats.components import most_variable
+from reportgen.wording import count, listing, percent, shorten
+
+_MODULES_SHOWN = 10
+_GENES_SHOWN = 200
+_TIED_SHARE = 0.25  # of a module's variance or genes, before it is said to go with something
+
+
+def ties(results: Results) -> list[str]:
+    """Return sentences that join the modules to the clusters and the comparisons."""
+    modules = results.modules
+    if isinstance(modules, Skipped) or not len(modules.table):
+        return []
+    return [*_cluster_tie(modules, results), *_comparison_tie(modules, results)]
+
+
+def _name(modules: Modules, module: str) -> str:
+    return f"Module {module} ({modules.labels[module]})"
+
+
+def _cluster_tie(modules: Modules, results: Results) -> list[str]:
+    """Name the module that differs most between clusters: no test, as both come from one matrix."""
+    if isinstance(results.clusters, Skipped):
+        return []
+    by_cluster = modules.eigengenes.groupby(results.clusters.cluster.to_numpy())
+    explained = by_cluster.transform("mean").var() / modules.eigengenes.var()
+    module = explained.idxmax()
+    followed = results.cluster_associations.significant("clusters")["variable"]
+    if explained[module] < _TIED_SHARE or not (results.clusters.supported or len(followed)):
+        return []
+    means = by_cluster[module].mean()
+    text = f"{_name(modules, module)} is highest in cluster {means.idxmax()}"
+    text += f" and lowest in {means.idxmin()}" if len(means) > 2 else ""
+    own = results.module_associations.significant(module)["variable"]
+    if shared := list(followed[followed.isin(own)]):
+        text += f"; both the module and the clusters follow {listing(shared[:2])}"
+    return [f"{text}."]
+
+
+def _comparison_tie(modules: Modules, results: Results) -> list[str]:
+    """Name the module that lies most within a comparison's list, if one does."""
+    members = modules.genes["gene"]
+    best: tuple[float, str] | None = None
+    for comparison in results.comparisons:
+        for direction, rows in comparison.lists.items():
+            listed = members.isin(comparison.genes["gene"].iloc[rows])
+            tally = listed.groupby(modules.genes["module"], sort=False).agg(["sum", "size", "mean"])
+            expected = len(rows) / len(comparison.genes)
+            tally = tally[(tally["mean"] >= max(_TIED_SHARE, 3 * expected)) & (tally["sum"] >= 5)]
+            for module, (hits, size, share) in zip(tally.index, tally.to_numpy(), strict=True):
+                text = (
+                    f"{_name(modules, module)} goes with {comparison.name}: {hits:,.0f} of its "
+                    f"{count(int(size), 'gene')} ({percent(share)}) are "
+                    f"{comparison.describe(direction)}."
+                )
+                best = max(best or (0, ""), (hits * share, text))
+    return [best[1]] if best else []
+
+
+def overview_figure(results: Results, layout: SampleLayout) -> Figure:
+    modules, prepared = results.modules, results.adjusted
+    if isinstance(modules, Skipped) or not len(modules.table):
+        values = z_scores(prepared.filled[most_variable(prepared.filled, _GENES_SHOWN)])
+        values, labels = values[:, layout.order], []
+        rows = f"the {len(values):,} most variable genes, ordered by where they are highest"
+        values = values[np.argsort(values @ np.arange(values.shape[1]), kind="stable")]
+    else:
+        shown: pd.DataFrame = modules.eigengenes[_telling_modules(modules, results)]
+        values = shown.to_numpy().T[:, layout.order]
+        labels = [f"{module} {shorten(modules.labels[module], 60)}" for module in shown]
+        some = "" if len(labels) == len(modules.table) else f"{len(labels)} of the "
+        rows = f"{some}modules (groups of genes that move together), each as one profile"
+    return Figure(
+        id="overview",
+        title="The study at a glance.",
+        caption=(
+            f"Columns are samples, ordered by {layout.ordered_by}. Rows are {rows}. Red is above a "
+            "row's mean and blue below, in standard deviations (SD)."
+        ),
+        graphic=heatmap(
+            values,
+            key_title="SD",
+            row_labels=labels,
+            column_labels=[prepared.sample_names[i] for i in layout.order],
+            tracks=layout.tracks,
+            max_height=130,
+            label_width=220,
+        ),
+        rank=Rank.KEY,
+    )
+
+
+def _telling_modules(modules: Modules, results: Results) -> list[str]:
+    """Return the best modules, with room kept for those that follow the clinic most."""
+    clinical = results.module_associations.significant()["against"].drop_duplicates().head(3)
+    chosen = list(dict.fromkeys((*clinical, *modules.labels)))[:_MODULES_SHOWN]
+    return [module for module in modules.labels if module in chosen]
