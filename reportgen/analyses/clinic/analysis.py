@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -43,7 +44,13 @@ _BLANK_ROW = {
     "highest": "",  # the level or cluster with the highest ranks, or hazard
     "lowest": "",
     "note": "",  # why there is no verdict: TOO_FEW, TAKEN_OUT or CONSTANT
-    "adjusted_for": "",  # survival: the covariates of this row's model
+    "p_value_from": "",  # approximate, exact or simulated
+    # Of survival alone:
+    "adjusted_for": "",  # the covariates of this row's model
+    "events": np.nan,
+    "effect_low": np.nan,  # the 95% interval of the hazard ratio
+    "effect_high": np.nan,
+    "proportional_p_value": np.nan,  # small if the hazard ratio changes over time
 }
 _SUBSTANTIAL = 0.1  # of the variation: the square of `strength`
 Row = dict[Any, Any]
@@ -61,6 +68,7 @@ def _table(rows: list[Row] | None = None) -> pd.DataFrame:
         adjusted_p_value=adjusted,
         note=table["note"].mask(too_few, TOO_FEW),
         significant=adjusted <= ALPHA,
+        changes_over_time=table["proportional_p_value"] <= ALPHA,
     )
 
 
@@ -109,9 +117,10 @@ def associate(
 ) -> Associations:
     """Test each variable, and survival, against each column of `targets`.
 
-    The rows of `targets` and `extra` are the samples, in order. Targets are complete, and come from
-    the matrix with `samples.adjust_for` taken out. The columns of `extra` are tested as the
-    variables are, but corrected apart from them.
+    The rows of `targets` and `extra` are the samples, in order. Targets come from the matrix with
+    `samples.adjust_for` taken out. Numeric ones are complete; a categorical one is tested among
+    the samples that have a level. The columns of `extra` are tested as the variables are, but
+    corrected apart from them.
     """
     groups = _group_targets(targets)
     tester = _Tester(samples, groups)
@@ -131,7 +140,9 @@ def _group_targets(targets: pd.DataFrame) -> list[Targets]:
     groups = []
     for name, column in targets.select_dtypes("category").items():
         levels = [str(level) for level in column.cat.remove_unused_categories().cat.categories]
-        groups.append(Targets([str(name)], indicators(as_numbers(column)), levels))
+        outside = column.isna().to_numpy()
+        members = indicators(as_numbers(column))[:, : len(levels)]
+        groups.append(Targets([str(name)], members, levels, outside))
     numeric = targets.select_dtypes(exclude="category")
     if numeric.shape[1]:
         groups.append(Targets([str(name) for name in numeric], numeric.to_numpy(float)))
@@ -150,19 +161,22 @@ class _Tester:
     def variables(self, table: pd.DataFrame, rng: np.random.Generator) -> Iterator[Row]:
         for (name, column), stream in zip(table.items(), rng.spawn(table.shape[1]), strict=True):
             kind, values = kind_of(column), as_numbers(column)
-            units = Units(values, self._subjects)
-            shared = {"variable": name, "kind": kind, "n": units.n_subjects, "unit": self._unit}
-            if kind == "categorical" and self._names_the_subjects(units):
-                continue
-            if len(np.unique(units.values)) < 2:
-                yield from self._untested(shared, CONSTANT if len(units.values) > 2 else TOO_FEW)
-                continue
             levels = [*map(str, column.cat.categories)] if kind == "categorical" else None
-            inflation = self._inflation(values, as_levels=bool(levels))
-            if name in self._samples.adjust_for or inflation < 1e-6:
-                yield from self._untested(shared, TAKEN_OUT)
+            if levels and self._names_the_subjects(values):
                 continue
             for targets in self._groups:
+                own = np.where(targets.outside, np.nan, values)
+                units = Units(own, self._subjects)
+                shared = {"variable": name, "kind": kind, "n": units.n_subjects, "unit": self._unit}
+                if len(np.unique(units.values)) < 2:
+                    yield from _untested(
+                        shared, targets, CONSTANT if len(units.values) > 2 else TOO_FEW
+                    )
+                    continue
+                inflation = self._inflation(own, as_levels=bool(levels))
+                if name in self._samples.adjust_for or inflation < 1e-6:
+                    yield from _untested(shared, targets, TAKEN_OUT)
+                    continue
                 outcome = compare_values(units, levels, targets, stream)
                 yield from _rows(shared, targets, outcome, inflation)
 
@@ -177,29 +191,32 @@ class _Tester:
             columns = np.hstack([_covariate(table[column]) for column in survival.covariates])
             by_subject = group_means(columns.T, self._subjects).T
             models[", ".join(survival.covariates)] = by_subject[self._subjects]
-        for adjusted_for, covariates in models.items():
-            variable = f"{name}, adjusted for {adjusted_for}" if adjusted_for else name
-            units = Units(np.where(np.isnan(covariates).any(axis=1), np.nan, time), self._subjects)
-            n = units.n_subjects
-            shared = {"variable": variable, "kind": "survival", "n": n, "unit": self._unit}
-            shared["adjusted_for"] = adjusted_for
-            too_few = n < covariates.shape[1] + 3
-            if too_few or not (units.means(event[:, None]) > 0).any():
-                yield from self._untested(shared, TOO_FEW if too_few else CONSTANT)
-                continue
+        for (adjusted_for, covariates), targets in product(models.items(), self._groups):
+            unknown = np.isnan(covariates).any(axis=1) | targets.outside
+            units = Units(np.where(unknown, np.nan, time), self._subjects)
             known = units.means(np.column_stack([event, covariates]))
-            for targets in self._groups:
+            shared = {
+                "variable": f"{name}, adjusted for {adjusted_for}" if adjusted_for else name,
+                "kind": "survival",
+                "n": units.n_subjects,
+                "unit": self._unit,
+                "adjusted_for": adjusted_for,
+                "events": known[:, 0].sum(),
+            }
+            if units.n_subjects < covariates.shape[1] + 3:
+                yield from _untested(shared, targets, TOO_FEW)
+            elif not shared["events"]:
+                yield from _untested(shared, targets, CONSTANT)
+            else:
                 outcome = compare_survival(units, known[:, 0], known[:, 1:], targets, rng)
                 yield from _rows(shared, targets, outcome)
 
-    def _names_the_subjects(self, units: Units) -> bool:
+    def _names_the_subjects(self, codes: Floats) -> bool:
         """Say whether each subject has a level to itself, and so matches any target perfectly."""
-        alone = len(np.unique(units.values)) == len(units.values) == units.n_subjects
-        return alone and self._samples.subjects is not None
-
-    def _untested(self, shared: Row, note: str) -> list[Row]:
-        names = [name for targets in self._groups for name in targets.names]
-        return [shared | {"against": name, "note": note} for name in names]
+        if self._samples.subjects is None:
+            return False
+        units = Units(codes, self._subjects)
+        return len(np.unique(units.values)) == len(units.values) == units.n_subjects
 
     def _inflation(self, values: Floats, *, as_levels: bool) -> float:
         """Return the factor by which `adjust_for` multiplies a test statistic on noise.
@@ -232,6 +249,10 @@ def _covariate(column: pd.Series) -> Floats:
     return np.where(np.isnan(values), np.nan, values == np.unique(values[values >= 0])[1:])
 
 
+def _untested(shared: Row, targets: Targets, note: str) -> list[Row]:
+    return [shared | {"against": name, "note": note} for name in targets.names]
+
+
 def _rows(shared: Row, targets: Targets, outcome: Outcome, inflation: float = 1) -> Iterator[Row]:
     p, method = outcome.tails.p, outcome.tails.method
     if inflation > 1:
@@ -245,6 +266,10 @@ def _rows(shared: Row, targets: Targets, outcome: Outcome, inflation: float = 1)
         "direction": outcome.direction,
         "highest": outcome.highest,
         "lowest": outcome.lowest,
+        "p_value_from": method,
+        "effect_low": outcome.effect_low,
+        "effect_high": outcome.effect_high,
+        "proportional_p_value": outcome.proportional_p_value,
     }
     lists = {key: np.broadcast_to(column, p.shape).tolist() for key, column in columns.items()}
     if method != "approximate":

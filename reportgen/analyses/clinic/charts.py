@@ -1,27 +1,28 @@
-"""Clinical variables by cluster: an overview, composition bars, means and survival curves."""
+"""Clinical variables by cluster: an overview, composition bars and means."""
 
 import itertools
-from collections.abc import Sequence
 from functools import partial
 
-import altair as alt
 import numpy as np
 import pandas as pd
 
 from reportgen.analyses.clinic.analysis import verdict_of
-from reportgen.analyses.clinic.survival import at_risk, kaplan_meier
-from reportgen.charts.axes import draw_title, round_ticks, tile
+from reportgen.charts.axes import (
+    draw_title,
+    draw_x_ticks,
+    draw_y_grid,
+    linear_scale,
+    round_ticks,
+    tile,
+)
 from reportgen.charts.colors import ACCENT, FAINT, INK, MUTED, RULE, present_colors
 from reportgen.charts.heatmap import Keys, draw_column_labels
 from reportgen.charts.svg import WIDTH, Canvas, text_width
-from reportgen.charts.theme import chart, level_scale
-from reportgen.document import Chart, Drawing
-from reportgen.stats.corrections import ALPHA
+from reportgen.document import Drawing
 
 _ROW = 15.0
 _BAR_HEIGHT = 96.0
 _MOST_KEYS = 12
-_MOST_STEPS = 300  # of a survival curve, and of its marks for censoring
 
 
 def overview(table: pd.DataFrame, titles: dict[str, str]) -> Drawing:
@@ -42,7 +43,7 @@ def overview(table: pd.DataFrame, titles: dict[str, str]) -> Drawing:
             canvas.text(x, bottom + 8, f"{tick:g}", size=9, anchor="middle", fill=MUTED)
         for row in table[table["against"] == target].to_dict("records"):
             y = 20 + (variables.index(row["variable"]) + 0.5) * _ROW
-            passed = row["adjusted_p_value"] <= ALPHA
+            passed = row["significant"]
             canvas.rect(left, y - 4.5, length, 9, fill=FAINT)
             if row["strength"] > 0:
                 color = ACCENT if passed else "#aab4be"
@@ -100,93 +101,44 @@ def _composition(
 def cross_counts(cluster: pd.Series, column: pd.Series) -> pd.DataFrame:
     """Return the number of samples, clusters x levels."""
     rows, columns = (side.cat.categories.astype(str) for side in (cluster, column))
-    counts = np.zeros((len(rows), len(columns) + 1), int)  # the last column takes the gaps
+    counts = np.zeros((len(rows), len(columns) + 1), int)  # the last column takes the missing
     np.add.at(counts, (cluster.cat.codes, column.cat.codes), 1)
     return pd.DataFrame(counts[:, :-1], rows, columns)
 
 
-def cluster_means(cluster: pd.Series, columns: pd.DataFrame) -> Chart:
+def cluster_means(cluster: pd.Series, columns: pd.DataFrame) -> Drawing:
     """Plot each cluster's mean and its standard error, for every two of two or three columns."""
     summary = columns.groupby(cluster, observed=True).agg(["mean", "sem"])
-    sizes = cluster.value_counts()[summary.index].to_numpy()
-    pairs = list(itertools.combinations(columns, 2))
-    side = 165 if len(pairs) > 1 else 300
-    panels = []
-    for across, up in pairs:
-        data = pd.DataFrame({"cluster": summary.index.astype(str), "n": sizes})
-        for axis, name in (("x", across), ("y", up)):
-            mean, error = summary[name]["mean"].to_numpy(), summary[name]["sem"].fillna(0).array
-            data[axis], data[f"{axis}_low"], data[f"{axis}_high"] = mean, mean - error, mean + error
-        scale = {"zero": False, "padding": 18, "nice": False}
-        x = {"title": across, "scale": scale, "axis": {"titleLimit": side, "tickCount": 4}}
-        y = {"title": up, "scale": scale, "axis": {"titleLimit": 140, "tickCount": 4}}
-        color = alt.Color("cluster:N", scale=level_scale(cluster), legend=None)
-        size = alt.Size("n:Q", scale=alt.Scale(range=[20, 200]), legend=None)
-        centre = alt.X("x:Q", **x), alt.Y("y:Q", **y)
-        rule = alt.Chart(mark="rule")
-        layers = (
-            rule.encode(alt.X("x_low:Q", **x), centre[1], color, x2="x_high:Q"),
-            rule.encode(centre[0], alt.Y("y_low:Q", **y), color, y2="y_high:Q"),
-            alt.Chart(mark="circle").encode(*centre, color, size, tooltip="cluster:N"),
-            alt.Chart().mark_text(align="left", dx=7, dy=-9).encode(*centre, text="cluster:N"),
-        )
-        panels.append(alt.layer(*layers, data=data.dropna(), width=side, height=140))
-    return chart(alt.hconcat(*panels, spacing=10))
+    pairs = [summary[list(pair)] for pair in itertools.combinations(columns, 2)]
+    step = WIDTH / max(len(pairs), 2)
+    draw = partial(_means, colors=present_colors(cluster), width=step - 14)
+    return tile(pairs, draw, across=3, step=step, left=step / 2 * (len(pairs) == 1))
 
 
-def survival_curves(people: pd.DataFrame, time_title: str) -> Chart:
-    """Plot Kaplan-Meier curves over the numbers at risk, from `cluster`, `time` and `event`."""
-    end = float(people["time"].max()) or 1.0
-    ticks = round_ticks(0, end, 8)
-    steps: list[tuple] = []
-    censored: list[tuple] = []
-    followed: list[tuple] = []
-    for name, group in people.groupby("cluster", observed=True):
-        time, event = group["time"].to_numpy(), group["event"].to_numpy() > 0
-        times, shares = kaplan_meier(time, event)
-        times, shares = np.append(0, times), np.append(1, shares)
-        for rows, at in ((steps, np.append(times, time.max())), (censored, time[~event])):
-            shown = _thinned(at)
-            heights = shares[np.searchsorted(times, shown, side="right") - 1]
-            rows += [(name, *point) for point in zip(shown, heights, strict=True)]
-        followed += [(name, *point) for point in zip(ticks, at_risk(time, ticks), strict=True)]
-
-    def plot(rows: Sequence[tuple], height: float) -> alt.Chart:
-        data = pd.DataFrame(rows, columns=["cluster", "time", "value"]).round(4)
-        return alt.Chart(data, width=500, height=height)
-
-    names = list(dict.fromkeys(row[0] for row in followed))
-    scale = alt.Scale(domain=[0, end], nice=False)
-    color = alt.Color("cluster:N", scale=level_scale(people["cluster"]), title="Cluster")
-    channels = {
-        "x": alt.X("time:Q", title=time_title, scale=scale).axis(
-            values=list(ticks), tickCount=2 * len(ticks), labelFlush=False, grid=False
-        ),
-        "y": alt.Y("value:Q", title="Event-free").scale(domain=[0, 1]).axis(format="%"),
-        "color": color.legend(symbolType="stroke"),
-    }
-    curves = plot(steps, 170).mark_line(interpolate="step-after", strokeWidth=1.6)
-    marks = plot(censored, 170).mark_tick(orient="vertical", size=7, thickness=1)
-    numbers = (
-        plot(followed, 13 * len(names))
-        .mark_text()
-        .encode(
-            x=alt.X("time:Q", scale=scale, axis=None),
-            y=alt.Y("cluster:N", sort=names, title=None).axis(
-                domain=False, ticks=False, labelPadding=18
-            ),
-            text=alt.Text("value:Q", format="d"),
-        )
-        .properties(title=alt.Title("Number at risk", fontSize=10))
-    )
-    both = curves.encode(**channels) + marks.encode(**channels)
-    return chart(alt.vconcat(both, numbers, spacing=6))
-
-
-def _thinned(times: np.ndarray) -> np.ndarray:
-    """Keep, in order, the first time and the last in each narrow stretch of the axis."""
-    times = np.unique(times)
-    if len(times) <= _MOST_STEPS:
-        return times
-    stretch = np.ceil(times / times[-1] * _MOST_STEPS)
-    return times[np.diff(stretch, append=np.inf) > 0]
+def _means(
+    canvas: Canvas, pair: pd.DataFrame, x: float, y: float, colors: dict[str, str], width: float
+) -> float:
+    left, top, right, bottom = x + 50, y + 6, x + width, y + 146
+    means = pair.xs("mean", axis=1, level=1).dropna()
+    if means.empty:
+        return y
+    errors = pair.xs("sem", axis=1, level=1).loc[means.index].fillna(0).to_numpy()
+    centres = means.to_numpy()
+    low, high = (centres - errors).min(axis=0), (centres + errors).max(axis=0)
+    pad = np.where(high > low, 0.15 * (high - low), 0.5)
+    across, up = zip(low - pad, high + pad, strict=True)
+    x_of, y_of = linear_scale(*across, left, right), linear_scale(*up, bottom, top)
+    draw_y_grid(canvas, round_ticks(*up), y_of(round_ticks(*up)), left, right, bottom)
+    draw_x_ticks(canvas, round_ticks(*across, 4), x_of(round_ticks(*across, 4)), bottom)
+    title = partial(canvas.text, size=10, anchor="middle", max_width=140)
+    title((left + right) / 2, bottom + 23, means.columns[0])
+    title(x + 8, (top + bottom) / 2, means.columns[1], angle=-90)
+    sides = np.array([0, -1, 1])
+    for name, centre, error in zip(means.index, centres, errors, strict=True):
+        xs, ys = x_of(centre[0] + sides * error[0]), y_of(centre[1] + sides * error[1])
+        with canvas.group(tip=name):
+            canvas.line(xs[1], ys[0], xs[2], ys[0], colors[name])
+            canvas.line(xs[0], ys[1], xs[0], ys[2], colors[name])
+            canvas.circle(xs[0], ys[0], 4, fill=colors[name])
+        canvas.text(xs[0] + 6, ys[0] - 9, name, size=10)
+    return bottom + 30

@@ -1,29 +1,26 @@
 """The figures and the table of the clinical variables against the clusters."""
 
-import numpy as np
 import pandas as pd
 
-from reportgen.analyses.clinic.analysis import TAKEN_OUT, verdict_of
+from reportgen.analyses.clinic.analysis import TAKEN_OUT, Associations
 from reportgen.analyses.clinic.charts import (
     cluster_means,
     composition_bars,
     overview,
-    survival_curves,
 )
 from reportgen.analyses.clinic.findings import evidence
+from reportgen.analyses.clinic.survival_figures import survival_by_group
 from reportgen.charts.boxes import BoxPanel, box_plots
 from reportgen.charts.panels import Scatter, scatter_plots
 from reportgen.document import Block, Column, Details, Figure, Rank, Table
 from reportgen.samples import Samples
 from reportgen.stats.corrections import ALPHA
-from reportgen.variables import follow_up, subject_codes
 from reportgen.wording import count
 
 TARGET_NAMES = {"clusters": "the clusters", "position": "the main line of variation"}
 _IN_OVERVIEW = 20
 _PANELS = 3
 _MORE_PANELS = 12
-_MOST_CURVES = 10
 
 
 def clinic_blocks(
@@ -36,7 +33,14 @@ def clinic_blocks(
         _overview_figure(ranked, samples),
         *_cluster_figures(cluster, by_cluster, samples, slice(_PANELS), ""),
         *_means_figure(cluster, by_cluster, samples),
-        *_survival_figure(cluster, by_cluster, samples),
+        *survival_by_group(
+            Associations(table),
+            "clusters",
+            cluster,
+            samples,
+            id="clinic-survival",
+            of="the clusters",
+        ),
         Details(
             "clinic-details",
             "All clinical tests, and more variables by cluster and along the main line",
@@ -105,35 +109,13 @@ def _means_figure(cluster: pd.Series, ranked: pd.DataFrame, samples: Samples) ->
         return []
     caption = (
         "The mean of each cluster in the numeric variables with the smallest p-values. Lines reach "
-        "one standard error over samples to each side, and larger clusters have larger discs."
+        "one standard error over samples to each side."
     )
     graphic = cluster_means(cluster, samples.table[list(rows["variable"])])
     # For two clusters, the box plots have said it all.
     telling = cluster.nunique() > 2 and bool((rows["adjusted_p_value"] <= ALPHA).any())
     rank = Rank.EVIDENCE if telling else Rank.DETAIL
     return [Figure("clinic-means", "The clusters in clinical space.", caption, graphic, rank)]
-
-
-def _survival_figure(cluster: pd.Series, ranked: pd.DataFrame, samples: Samples) -> list[Block]:
-    rows = ranked[ranked["kind"] == "survival"].sort_index()
-    if samples.survival is None or rows.empty:
-        return []
-    people = follow_up(samples).assign(cluster=cluster, subject=subject_codes(samples)).dropna()
-    people = people.drop_duplicates(["subject", "cluster"])
-    sizes = people["cluster"].value_counts()
-    caption = (
-        f"Kaplan-Meier curves of the time to the event (column {samples.survival.event_name}). "
-        "Ticks mark those whose follow-up ended without it. "
-        f"Test ({rows.iloc[0]['test']}): "
-        f"{verdict_of(rows.iloc[0])}."
-    )
-    if people["subject"].duplicated().any():
-        caption += " A subject with samples in several clusters is on each of their curves."
-    if np.count_nonzero(sizes) > _MOST_CURVES:
-        caption += f" The {_MOST_CURVES} largest clusters are drawn."
-    shown = people[people["cluster"].isin(sizes.index[:_MOST_CURVES])]
-    graphic = survival_curves(shown, samples.survival.time_name)
-    return [Figure("clinic-survival", "Survival by cluster.", caption, graphic)]
 
 
 def _position_figures(position: pd.Series, ranked: pd.DataFrame, samples: Samples) -> list[Block]:

@@ -4,24 +4,38 @@ import math
 
 import pandas as pd
 
-from reportgen.wording import number, p_clause
+from reportgen.wording import count, number, p_clause, percent
 
 _SYMBOLS = {"Cramér's V": "Cramér's V", "epsilon squared": "ε²", "Spearman's rho": "ρ"}
 
 
+def ratio_text(ratio: float, low: float, high: float) -> str:
+    """Return "1.52 (1.21 to 1.90)"."""
+    return f"{number(ratio)} ({number(low)} to {number(high)})"
+
+
 def effect_text(row: pd.Series) -> str:
-    """Return "ρ = 0.41" or "hazard ratio 1.52 per SD", or nothing where there is no estimate."""
+    """Return "ρ = 0.41" or a hazard ratio with its interval; nothing where there is no estimate."""
     if math.isnan(row["effect"]):
         return ""
     size = number(row["effect"])
     if row["kind"] == "survival":
-        return f"hazard ratio {size}" + (" per SD" if row["direction"] else "")
+        interval = f"95% interval {number(row['effect_low'])} to {number(row['effect_high'])}"
+        return f"hazard ratio {size}{' per SD' if row['direction'] else ''}, {interval}"
     return f"{_SYMBOLS[row['effect_type']]}\u00a0=\u00a0{size}"
 
 
+def size_text(row: pd.Series) -> str:
+    """Return "158 subjects", and for survival ", 107 events"."""
+    size = count(row["n"], row["unit"].removesuffix("s"))
+    return f"{size}, {count(int(row['events']), 'event')}" if row["kind"] == "survival" else size
+
+
 def evidence(row: pd.Series) -> str:
-    """Return "ρ = 0.41, adjusted p = 0.003"."""
+    """Return "ρ = 0.41, adjusted p = 0.003". A survival model gives its own size too."""
     adjusted = p_clause(row["adjusted_p_value"], "adjusted p")
+    if row["kind"] == "survival":
+        return "; ".join(filter(None, (effect_text(row), size_text(row), adjusted)))
     return ", ".join(filter(None, (effect_text(row), adjusted)))
 
 
@@ -39,3 +53,10 @@ def pattern(row: pd.Series) -> str:
 def describe(row: pd.Series) -> str:
     """Return what can come after "follows": "age (rising with it; ρ = 0.41, adjusted p = 0.03)"."""
     return f"{row['variable']} ({'; '.join(filter(None, (pattern(row), evidence(row))))})"
+
+
+def describe_plainly(row: pd.Series) -> str:
+    """Return `describe` for the brief, of a numeric target: no symbols, and no survival."""
+    share = f"accounts for {percent(row['strength'] ** 2)} of the variation"
+    adjusted = p_clause(row["adjusted_p_value"], "adjusted p")
+    return f"{row['variable']} ({pattern(row)}; {share}, {adjusted})"

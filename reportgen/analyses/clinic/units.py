@@ -52,5 +52,5 @@ class Units:
 
 
 def _row_means(rows: Floats, groups: Ints) -> Floats:
-    alone = groups.max() + 1 == len(groups)
+    alone = groups.max(initial=-1) + 1 == len(groups)
     return rows[np.argsort(groups)] if alone else group_means(rows.T, groups).T

@@ -7,9 +7,10 @@ import pandas as pd
 from scipy import special
 
 from reportgen.analyses.clinic.contingency import fisher_test
-from reportgen.analyses.clinic.survival import fit_cox, log_rank
+from reportgen.analyses.clinic.cox import fit_cox
+from reportgen.analyses.clinic.survival import log_rank
 from reportgen.analyses.clinic.units import Units
-from reportgen.arrays import Floats, Ints
+from reportgen.arrays import Bools, Floats, Ints
 from reportgen.stats.corrections import ALPHA
 from reportgen.stats.groups import indicators
 from reportgen.stats.permutation import ScoreTest, Tails, strength
@@ -29,6 +30,7 @@ class Targets:
     names: list[str]
     scores: Floats  # samples x columns
     levels: list[str] | None = None
+    outside: Bools | bool = False  # samples that have no level, and take no part
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +46,9 @@ class Outcome:
     direction: Floats | float = 0.0
     highest: list[str] | str = ""
     lowest: list[str] | str = ""
+    effect_low: Floats | float = np.nan
+    effect_high: Floats | float = np.nan
+    proportional_p_value: Floats | float = np.nan
 
 
 def compare_values(
@@ -104,43 +109,57 @@ def compare_survival(
     free[np.abs(free) < 1e-9 * np.abs(y).max(axis=0)] = 0
     scores = ScoreTest(null.residuals.T, free[None] if targets.levels else free.T[:, :, None])
 
+    direction: Floats | float
     if targets.levels:
         present = np.flatnonzero(y.any(axis=0))
-        groups = y[:, present]
-        fit = fit_cox(time, died, np.column_stack([groups[:, 1:], covariates])[None])
+        groups, n_others = y[:, present], len(present) - 1
+        designs = np.column_stack([groups[:, 1:], covariates])[None]
+        fit = fit_cox(time, died, designs, tested=n_others * enough)
         gain = 2 * (fit.log_likelihood - null.log_likelihood)
-        name, statistic, df = "Cox likelihood ratio", gain, scores.df
-        if not covariates.shape[1]:
-            name = "log-rank"
-            statistic, df = (np.array([part]) for part in log_rank(time, died, groups))
-        if enough and _smallest(groups) * died.mean() >= _FEWEST_EXPECTED:
-            tails = _approximate(special.chdtrc(df, np.maximum(statistic, 0)))
+        names, df = "Cox likelihood ratio", scores.df
+        if not enough or _smallest(groups) * died.mean() < _FEWEST_EXPECTED:
+            names, tails = "log-rank scores", scores.permute(rng)
+        elif covariates.shape[1] or not np.isin(groups, (0, 1)).all():
+            tails = _approximate(special.chdtrc(df, np.maximum(gain, 0)))
         else:
-            name, tails = "log-rank scores", scores.permute(rng)
-        hazards = np.append(0, fit.coefficients[0, : len(present) - 1])
-        bounded = fit.finite[0, : len(present) - 1].all()
-        ratio = np.array([np.exp(np.ptp(hazards)) if bounded else np.nan])
-        ends = (targets.levels[present[end]] for end in (hazards.argmax(), hazards.argmin()))
-        kind = "hazard ratio, highest to lowest"
-        return Outcome(name, tails, df, ratio, kind, _survival_strength(gain, died.sum()), 0, *ends)
-
-    spread = y.std(axis=0, ddof=1)
-    standard = (y - y.mean(axis=0)) / np.where(spread > 0, spread, 1)
-    designs = np.stack([np.column_stack([column, covariates]) for column in standard.T])
-    fit = fit_cox(time, died, designs)
-    slope, finite = fit.coefficients[:, 0], fit.finite[:, 0]
-    gain = np.maximum(2 * (fit.log_likelihood - null.log_likelihood), 0)
-    if enough and (finite | (scores.df == 0)).all():
-        wald = np.square(slope / np.where(finite, fit.standard_errors[:, 0], np.inf))
-        collapsed = (wald < _WALD_COLLAPSED * gain) & (gain > special.chdtri(1, ALPHA))
-        names = np.where(collapsed, "Cox likelihood ratio", "Cox").tolist()
-        tails = _approximate(special.chdtrc(1, np.where(collapsed, gain, wald)))
+            statistic, df = (np.array([x]) for x in log_rank(time, died, groups.argmax(axis=1)))
+            names, tails = "log-rank", _approximate(special.chdtrc(df, statistic))
+        hazards = np.append(0, fit.coefficients[0, :n_others])
+        ends = hazards.argmax(), hazards.argmin()
+        ratios = fit.hazard_ratios(np.subtract(*np.eye(len(present))[ends, 1:]))
+        highest, lowest = (targets.levels[present[end]] for end in ends)
+        effect_type, direction = "hazard ratio, highest to lowest", 0.0
     else:
-        names, tails = "log-rank scores", scores.permute(rng)
-    ratio = np.exp(np.where(finite, slope, np.nan))
-    size = _survival_strength(gain, died.sum())
-    # A higher hazard is shorter survival.
-    return Outcome(names, tails, scores.df, ratio, "hazard ratio per SD", size, -np.sign(slope))
+        spread = y.std(axis=0, ddof=1)
+        standard = (y - y.mean(axis=0)) / np.where(spread > 0, spread, 1)
+        designs = np.stack([np.column_stack([column, covariates]) for column in standard.T])
+        fit, df = fit_cox(time, died, designs, tested=int(enough)), scores.df
+        slope, finite = fit.coefficients[:, 0], fit.finite[:, 0]
+        gain = np.maximum(2 * (fit.log_likelihood - null.log_likelihood), 0)
+        if enough and (finite | (df == 0)).all():
+            wald = np.square(slope / np.where(finite, fit.standard_errors[:, 0], np.inf))
+            collapsed = (wald < _WALD_COLLAPSED * gain) & (gain > special.chdtri(1, ALPHA))
+            names = np.where(collapsed, "Cox likelihood ratio", "Cox").tolist()
+            tails = _approximate(special.chdtrc(1, np.where(collapsed, gain, wald)))
+        else:
+            names, tails = "log-rank scores", scores.permute(rng)
+        ratios, highest, lowest = fit.hazard_ratios(np.ones(1)), "", ""
+        # A higher hazard is shorter survival.
+        effect_type, direction = "hazard ratio per SD", -np.sign(slope)
+    return Outcome(
+        names,
+        tails,
+        df,
+        effect=ratios[0],
+        effect_type=effect_type,
+        strength=_survival_strength(gain, died.sum()),
+        direction=direction,
+        highest=highest,
+        lowest=lowest,
+        effect_low=ratios[1],
+        effect_high=ratios[2],
+        proportional_p_value=fit.proportional_p_value,
+    )
 
 
 def _approximate(p: Floats) -> Tails:

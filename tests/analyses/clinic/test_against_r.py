@@ -8,7 +8,8 @@ import pandas as pd
 import pytest
 
 from reportgen.analyses.clinic.contingency import fisher_test, simulated_fisher
-from reportgen.analyses.clinic.survival import at_risk, fit_cox, kaplan_meier
+from reportgen.analyses.clinic.cox import fit_cox
+from reportgen.analyses.clinic.survival import kaplan_meier, survival_curves
 from reportgen.stats.groups import indicators
 from reportgen.stats.permutation import ScoreTest
 from tests.analyses.clinic.made import cohort, results
@@ -53,6 +54,11 @@ cat(toJSON(digits = NA, list(
   cox = wald(coxph(y ~ z, d)),
   cox_adjusted = wald(coxph(y ~ z_known + age + sex, d)),
   clusters_adjusted = anova(coxph(y ~ age + sex, d), coxph(y ~ age + sex + clusters, d))[2, 4],
+  interval = exp(confint(coxph(y ~ z_known + age + sex, d))[1, ]),
+  cluster_ratios = summary(coxph(y ~ clusters, d))$conf.int[, c(1, 3, 4)],
+  drift = cox.zph(full)$table[1, 3],
+  cluster_drift = cox.zph(coxph(y ~ clusters, d))$table[1, 3],
+  medians = summary(survfit(y ~ clusters, d, conf.type = "log-log"))$table[, 7:9],
   coefficients = coef(full), errors = sqrt(diag(vcov(full))), residuals = residuals(full),
   curve = list(time = curve$time, share = curve$surv, at_risk = curve$n.risk),
   cmh = mantelhaen.test(d$grade, d$clusters, (seq_len(nrow(d)) - 1) %/% 15)$statistic,
@@ -168,11 +174,36 @@ def test_cox_fit_equals_coxph_with_efron_ties(d, r):
     assert fit.residuals[0] == pytest.approx(r["residuals"], abs=1e-4)
 
 
+def test_interval_of_a_hazard_ratio_equals_confint(ours, r):
+    row = ours.loc["survival, adjusted for age, sex", "position"]
+    assert [row.effect_low, row.effect_high] == pytest.approx(r["interval"], rel=1e-4)
+    row = ours.loc["survival", "clusters"]
+    by_r = dict(zip(("C2", "C3"), r["cluster_ratios"], strict=True))
+    assert (row.highest, row.lowest) == (max(by_r, key=by_r.get), "C1")
+    ratios = [row.effect, row.effect_low, row.effect_high]
+    assert ratios == pytest.approx(by_r[row.highest], rel=1e-4)
+
+
+def test_check_of_proportional_hazards_equals_cox_zph(ours, r):
+    p = ours.proportional_p_value
+    found = [p["survival, adjusted for age, sex", "position"], p["survival", "clusters"]]
+    assert found == pytest.approx(r["drift"] + r["cluster_drift"], rel=1e-4)
+
+
 def test_kaplan_meier_equals_survfit(d, r):
-    times, shares = kaplan_meier(d.time.to_numpy(), d.event.to_numpy() > 0)
-    assert list(times) == r["curve"]["time"]
-    assert shares == pytest.approx(r["curve"]["share"])
-    assert list(at_risk(d.time.to_numpy(), times)) == r["curve"]["at_risk"]
+    curve = kaplan_meier(d.time.to_numpy(), d.event.to_numpy() > 0)
+    assert list(curve.steps) == r["curve"]["time"]
+    assert curve.share_at(curve.steps) == pytest.approx(r["curve"]["share"])
+    assert list(curve.at_risk(curve.steps)) == r["curve"]["at_risk"]
+
+
+def test_medians_and_hazard_ratios_of_groups_equal_r(d, r):
+    curves = survival_curves(cohort({}, time=d.time, event=d.event), d.clusters, 10)
+    assert [list(curve.median) for curve in curves.by_group.values()] == r["medians"]
+    # The groups are equal in size, so R's first level need not be our reference.
+    ratios = {curves.reference: 1} | {name: x[0] for name, x in curves.hazard_ratios.items()}
+    expected = [ratio for ratio, _, _ in r["cluster_ratios"]]
+    assert [ratios[name] / ratios["C1"] for name in ("C2", "C3")] == pytest.approx(expected, 1e-4)
 
 
 def test_indicators_within_blocks_give_the_mantel_haenszel_statistic(d, r):

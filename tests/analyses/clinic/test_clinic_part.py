@@ -85,9 +85,7 @@ def test_survival_curves_count_each_subject_once(rng):
     section = part(cohort({}, subjects=subjects, time=time, event=np.ones(120)))
     assert "Survival differs between clusters: it is shortest in C1" in section.findings[-1]
     assert "60 subjects" in section.findings[-1]
-    spec = figures(section)["clinic-survival"].graphic.spec
-    at_risk = spec["datasets"][spec["vconcat"][1]["data"]["name"]]
-    assert [row["value"] for row in at_risk if row["time"] == 0] == [30, 30]
+    assert figures(section)["clinic-survival"].graphic.svg.count(">30/30<") == 2
 
 
 def test_finding_says_when_a_covariate_explains_survival():
@@ -102,12 +100,6 @@ def test_single_cluster_leaves_the_main_line_to_test():
     section = part(cohort({"age": np.arange(30)}), n_clusters=1)
     assert section.findings[0].startswith("Position on the main line of variation follows age")
     assert set(figures(section)) == {"clinic-overview", "clinic-position"}
-
-
-def test_cluster_means_are_plotted_in_the_space_of_the_numeric_variables():
-    section = part(cohort({"age": np.arange(40), "b.m.i. [kg]": np.arange(40) % 30}))
-    (points,) = figures(section)["clinic-means"].graphic.spec["datasets"].values()
-    assert [(point["x"], point["y"]) for point in points] == [(9.5, 9.5), (29.5, 14.5)]
 
 
 def test_a_coded_level_is_named_with_its_column():
