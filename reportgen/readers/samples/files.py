@@ -1,5 +1,7 @@
 """Reading sample tables, and joining them to the matrix by name."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,7 +13,7 @@ from reportgen.levels import fold, match_name
 from reportgen.readers.expression.gct import is_cls, read_cls
 from reportgen.readers.expression.geo import is_geo, read_geo_samples
 from reportgen.readers.expression.matrix import Matrix, SampleSheet
-from reportgen.readers.samples.names import match_samples, natural_key, without_folders
+from reportgen.readers.samples.names import is_path, match_samples, natural_key, without_folders
 from reportgen.readers.text.files import read_start
 from reportgen.readers.text.table import Table, name_key, read_table
 from reportgen.readers.text.workbook import sheet_names
@@ -21,6 +23,8 @@ from reportgen.wording import count, listing
 MAX_COLUMNS = 2_000
 
 _NAMES_SHOWN = 50
+_MOST_ROWS_TO_TURN = 60
+_RUN = re.compile(r"[SED]RR\d+")
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +36,8 @@ class Column:
     lines: pd.Series | None = None  # indexed by sample, where the file has a line for each
     separator: str = ""
     names_samples: bool = False
+    declared: pd.CategoricalDtype | None = None  # its levels, where the file states them
+    conflict: InputError | None = None  # the rows of one sample differ in it
 
     def place(self, sample: str) -> str:
         row = f"sample {sample}" if self.lines is None else f"line {self.lines[sample]:.0f}"
@@ -52,7 +58,7 @@ class Joined:
 
 
 def read_sample_file(path: Path, sheet: str | None, *, but: str = "") -> list[SampleSheet]:
-    """Return the file's table; for a workbook, each sheet that may be the one, `but` one."""
+    """Return each table that the file may hold: any sheet `but` one, either way round."""
     start = read_start(path)
     if is_cls(start):
         return [read_cls(path)]
@@ -60,11 +66,11 @@ def read_sample_file(path: Path, sheet: str | None, *, but: str = "") -> list[Sa
         return [read_geo_samples(path)]
     names = [name for name in sheet_names(path) if name != but]
     if sheet is not None or not names:
-        return [_as_sheet(read_table(path, sheet=sheet))]
+        return _as_sheets(read_table(path, sheet=sheet))
     found, errors = [], []
     for name in names:
         try:
-            found.append(_as_sheet(read_table(path, sheet=name)))
+            found += _as_sheets(read_table(path, sheet=name))
         except InputError as error:
             errors.append(error)
     if not found:
@@ -87,17 +93,11 @@ def name_by_position(sheet: SampleSheet, matrix: Matrix) -> SampleSheet:
     return replace(sheet, cells=cells, by_position=False)
 
 
-def named_in(sheets: Sequence[SampleSheet], headings: Sequence[str]) -> dict[str, str]:
-    """Return those of a matrix's headings that the sheets list, each with its name there."""
-    keys = (_Key.find(sheet, headings) for sheet in sheets if not sheet.by_position)
-    return max((key.pairs for key in keys), key=len, default={})
-
-
 def join_samples(matrix: Matrix, files: Sequence[Sequence[SampleSheet]]) -> Joined:
     """Join each file, by the column that names the samples or else by one that it shares."""
     names = matrix.sample_names
     own = matrix.about_samples
-    columns = {str(name): Column(own[name].set_axis(names), matrix.file) for name in own}
+    columns = {str(name): _carried(own[name].set_axis(names), matrix.file) for name in own}
     chosen = [
         max((_Key.find(sheet, names) for sheet in sheets), key=lambda key: key.quality)
         for sheets in files
@@ -130,6 +130,12 @@ def join_samples(matrix: Matrix, files: Sequence[Sequence[SampleSheet]]) -> Join
     )
 
 
+def _carried(cells: pd.Series, file: str) -> Column:
+    if not isinstance(cells.dtype, pd.CategoricalDtype):
+        return Column(cells, file)
+    return Column(cells.astype(object).fillna("").astype("str"), file, declared=cells.dtype)
+
+
 @dataclass(frozen=True, eq=False)
 class _Key:
     """The column of a sheet by which its rows are found."""
@@ -144,7 +150,10 @@ class _Key:
         cells = {str(name): column.tolist() for name, column in sheet.cells.items()}
         if any(present <= set(column) for column in cells.values()):
             cells = {n: c for n, c in cells.items() if present <= set(c) or _heads_samples(n)}
-        keys = [cls(sheet, name, match_samples(names, column)) for name, column in cells.items()]
+        keys = [
+            cls(sheet, name, match_samples(names, column, numbered=_says_sample(name)))
+            for name, column in cells.items()
+        ]
         return max(keys, key=lambda key: key.quality)
 
     @classmethod
@@ -170,50 +179,107 @@ class _Key:
         return len(self.pairs) * (1.5 if headed else 1), headed, self.n_exact
 
     def better_names(self) -> dict[str, str]:
-        """Take the table's spelling, unless it is the one that lost its leading zeros."""
+        """Take the table's spelling, unless it is a path or has lost its leading zeros."""
         return {
             name: cell
             for name, cell in self.pairs.items()
-            if not (name.isdecimal() and len(name) > len(cell))
+            if not (is_path(cell) or (name.isdecimal() and len(name) > len(cell)))
         }
 
     def columns(self, names: Sequence[str]) -> dict[str, Column]:
         sheet = self.sheet
         rows = sheet.cells[sheet.cells[self.name].isin(self.pairs.values())].drop_duplicates()
         lines = None if sheet.lines is None else pd.Series(sheet.lines)
+        conflicts = self._conflicts(rows)
         if (repeats := rows[self.name].duplicated()).any():
-            first = repeats.idxmax()
-            place = "" if lines is None else f"line {lines[first]}"
-            cause = f'"{rows[self.name][first]}" has several rows in column "{self.name}".'
-            raise input_error(sheet.file, place, cause, "Give each sample one row.")
+            by_sample = rows.mask(rows == "").groupby(rows[self.name].to_numpy())
+            rows = by_sample.transform("first").fillna("")[~repeats]
         row_of = dict(zip(rows[self.name], rows.index, strict=True))
         order = [row_of.get(self.pairs.get(name), -1) for name in names]
         cells = rows.reindex(order, fill_value="").set_axis(names)
         if lines is not None:
             lines = lines.reindex(order).set_axis(names)
         return {
-            str(name): Column(column, sheet.file, lines, sheet.separator, name == self.name)
+            str(name): Column(
+                column,
+                sheet.file,
+                lines,
+                sheet.separator,
+                names_samples=name == self.name,
+                conflict=conflicts.get(str(name)),
+            )
             for name, column in cells.items()
         }
 
+    def _conflicts(self, rows: pd.DataFrame) -> dict[str, InputError]:
+        """Return the columns in which a sample's rows differ, as its runs or files may."""
+        sheet, keys = self.sheet, rows[self.name]
+        if not keys.duplicated().any():
+            return {}
+        conflicts, lists_runs = {}, False
+        for name, cells in rows.items():
+            given = cells[cells != ""]
+            differs = given != given.groupby(keys).transform("first")
+            if differs.any():
+                row = differs.idxmax()
+                lists_runs |= is_path(given[row]) or bool(_RUN.fullmatch(given[row]))
+                lists_runs |= name_key(str(name)) in ("run", "lane", "unit", "scanname")
+                (sample,) = without_folders([keys[row]])
+                cause = f'"{sample}" has several rows, and they differ in column "{name}".'
+                place = "" if sheet.lines is None else f"line {sheet.lines[row]}"
+                fix = "Give each sample one row."
+                conflicts[str(name)] = input_error(sheet.file, place, cause, fix)
+        if conflicts and not lists_runs:
+            raise next(iter(conflicts.values()))
+        return conflicts
+
 
 def _heads_samples(name: str) -> bool:
-    return name_key(name) in ("sample", "samples", "sampleid", "samplename", "id")
+    return _says_sample(name) or name_key(name) == "id"
 
 
-def _as_sheet(table: Table) -> SampleSheet:
-    if len(table.names) > MAX_COLUMNS:
+def _says_sample(name: str) -> bool:
+    return name_key(name) in ("sample", "samples", "sampleid", "samplename")
+
+
+def _as_sheets(table: Table) -> list[SampleSheet]:
+    """Return the table as it lies; and turned, if it may have a column for each sample."""
+    sheets = []
+    may_turn = len(table) <= _MOST_ROWS_TO_TURN and 3 < len(table.names) <= 10 * MAX_COLUMNS
+    if len(table.names) > MAX_COLUMNS and not may_turn:
         cause = f"It has {len(table.names):,} columns; a sample table may have {MAX_COLUMNS:,}."
         raise input_error(table.file, "", cause, "Keep only the columns that you need.")
-    cells: dict[str, pd.Series] = {}
-    for column, heading in enumerate(table.names):
-        text, name = table.text(column), heading or f"column {column + 1}"
-        if name in cells and not cells[name].equals(text):
-            place = f"line {table.header_line}, column {column + 1}"
-            raise input_error(table.file, place, f'Two columns are called "{name}".', "Rename one.")
-        if heading or (text != "").any():
-            cells[name] = text
-    return SampleSheet(table.file, pd.DataFrame(cells), table.lines.tolist(), table.separator)
+    columns = [table.text(column).tolist() for column in table.columns]
+    if len(table.names) <= MAX_COLUMNS:
+        cells = _frame(table.names, columns)
+        sheets.append(SampleSheet(table.file, cells, table.lines.tolist(), table.separator))
+    if may_turn:
+        rows = [table.names[1:], *map(list, zip(*columns[1:], strict=True))]
+        if not sheets or 3 * sum(map(_describes_samples, rows[1:])) >= len(table):
+            cells = _frame([table.names[0], *columns[0]], rows)
+            sheets.append(SampleSheet(table.file, cells, None, table.separator))
+    return sheets
+
+
+def _describes_samples(row: list[str]) -> bool:
+    """Tell a row of labels from a gene's values, which are numbers and seldom repeat."""
+    has_words = any(re.search(r"[^\W\deE]", cell) for cell in row if cell != "NA")
+    return has_words or 1 < len(set(row)) <= len(row) / 2
+
+
+def _frame(headings: Sequence[str], columns: Sequence[list[str]]) -> pd.DataFrame:
+    """Number the columns that share a heading and differ, as the protocols of an SDRF do."""
+    distinct = dict.fromkeys(
+        (heading or f"column {position}", tuple(cells))
+        for position, (heading, cells) in enumerate(zip(headings, columns, strict=True), start=1)
+        if heading or any(cells)
+    )
+    uses, seen = Counter(name for name, _ in distinct), Counter[str]()
+    named = {}
+    for name, cells in distinct:
+        seen[name] += 1
+        named[name if uses[name] == 1 else f"{name} ({seen[name]})"] = cells
+    return pd.DataFrame(named, dtype="str")
 
 
 def _merge(known: dict[str, Column], new: dict[str, Column]) -> dict[str, Column]:
@@ -253,8 +319,11 @@ def _account(key: _Key, matrix_file: str) -> Remarks:
             f"Matched {count(len(loose), 'sample name')} of {matrix_file} to another spelling in "
             f"{file}: {listing(pairs, most=3)}."
         )
+    cells = key.sheet.cells[key.name]
+    if repeated := cells[cells.isin(key.pairs.values()) & cells.duplicated()].nunique():
+        notes.append(f"{file} has several rows for {count(repeated, 'sample')}; they count once.")
     matched = {"", *key.pairs.values()}
-    extra = [name for name in key.sheet.cells[key.name].unique() if name not in matched]
+    extra = [name for name in cells.unique() if name not in matched]
     if extra:
         notes.append(
             f"{file} has {count(len(extra), 'sample')} with no values in {matrix_file}: "

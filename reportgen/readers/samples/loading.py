@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from reportgen.arrays import Floats
 from reportgen.errors import SPEC, Faults, did_you_mean, input_error
 from reportgen.levels import find_column, match_level, match_name, select_samples
 from reportgen.readers.expression.loading import MIN_SAMPLES
@@ -23,7 +24,10 @@ _MIXED = "numbers mixed with words"
 
 
 def describe_samples(
-    joined: Joined, options: SampleOptions, comparisons: Sequence[ComparisonOptions]
+    joined: Joined,
+    options: SampleOptions,
+    comparisons: Sequence[ComparisonOptions],
+    values: Floats | None = None,
 ) -> tuple[Samples, Remarks]:
     """Derive columns, choose the samples, and type the columns that will be analysed."""
     faults = Faults()
@@ -78,9 +82,9 @@ def _references(
         single |= {"samples.survival.time": survival.time, "samples.survival.event": survival.event}
         lists["samples.survival.covariates"] = survival.covariates
     for index, comparison in enumerate(comparisons):
-        single[f"comparison[{index}].variable"] = comparison.variable
-        lists[f"comparison[{index}].covariates"] = comparison.covariates
-        lists[f"comparison[{index}].where"] = tuple(comparison.where)
+        yield from (
+            (f"comparison[{index}].{key}", name) for key, name in comparison.named_columns()
+        )
     yield from ((place, name) for place, name in single.items() if name is not None)
     yield from ((place, name) for place, names in lists.items() for name in names)
 
@@ -95,7 +99,9 @@ def _find_named(
     named: dict[str, dict[str, str]] = {}
     for place, name in _references(options, comparisons):
         with faults.gather():
-            named.setdefault(place, {})[name] = find_column(name, columns, place)
+            named.setdefault(place, {})[name] = found = find_column(name, columns, place)
+            if conflict := columns[found].conflict:
+                raise conflict
     return named
 
 

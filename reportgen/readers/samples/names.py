@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from itertools import takewhile
 
 from reportgen.levels import fold
 
@@ -13,15 +14,36 @@ _FILE_ENDING = re.compile(
     r"\.(bam|sam|cram|cel|txt|tsv|tab|sf|counts?|results|fastq|fq)(\.gz)?$",
     re.IGNORECASE,
 )
+_ROOTED = re.compile(r"[/~]|\.\.?/|[A-Za-z]:/|[a-z0-9]+://|.*\\")
+_FOLDERS = re.compile(r"(?=.*[a-z]{3})[\w. -]+(/[\w. -]*){2,}")
+# What R's `make.names` leaves of "/home/", "../" and "C:\\".
+_DOTTED_PATH = re.compile(r"(X\.|\.\.|[A-Z]\.\.)\.*[^\W\d][^.]*(\.+[^.]+){2,}")
+_SEQUENCER_SUFFIX = re.compile(r"\.(s\d+|[acgt]{6,}|l00\d)(\.l\d+)?(\.r?[12])?(\.001)?$")
+_PROBED = 7  # names that are searched for what may surround them all
+_LONGEST_PROBE = 200
 
 
-def match_samples(names: Sequence[str], others: Iterable[str]) -> dict[str, str]:
+def match_samples(
+    names: Sequence[str], others: Iterable[str], *, numbered: bool = False
+) -> dict[str, str]:
     """Pair a matrix's names with those of a table, where each fits exactly one of the other side.
 
-    Equal names pair first; then the rest are tried under ever looser rules.
+    Equal names pair first; then the rest are tried under ever looser rules. If that pairs few,
+    one side may have a prefix or suffix throughout. "S1" is "1" only if the table is known to be
+    `numbered` by sample: any table can have a column that counts its rows.
     """
-    free = dict.fromkeys(other for other in others if other)
-    pairs = {name: name for name in names if name in free}
+    free = list(dict.fromkeys(other for other in others if other))
+    pairs = _match_by_rules(names, free)
+    enough = max(2, min(len(names), len(free)) / 2)
+    if len(pairs) < enough:
+        affixed = _match_by_affixes(names, free, numbered)
+        return affixed if len(affixed) >= enough else pairs
+    return pairs
+
+
+def _match_by_rules(names: Sequence[str], free: Sequence[str]) -> dict[str, str]:
+    listed = set(free)
+    pairs = {name: name for name in names if name in listed}
     for forms_of_name, form_of_other in _RULES:
         taken = set(pairs.values())
         left = [name for name in names if name not in pairs]
@@ -42,6 +64,59 @@ def match_samples(names: Sequence[str], others: Iterable[str]) -> dict[str, str]
     return pairs
 
 
+def _match_by_affixes(
+    names: Sequence[str], others: Sequence[str], numbered: bool
+) -> dict[str, str]:
+    """Return the pairing by one prefix and suffix that pairs most, unless another ties with it."""
+    ours, theirs = _by_form(names), _by_form(others)
+    ways = [*_within(ours, theirs, numbered), *_within(ours, _without_shared(theirs), False)]
+    ways += [{b: a for a, b in way.items()} for way in _within(theirs, ours, numbered)]
+    best = max(ways, key=len, default={})
+    return {} if any(len(way) == len(best) and way != best for way in ways) else best
+
+
+def _by_form(names: Sequence[str]) -> dict[str, str]:
+    forms = [_as_in_r(name) for name in names]
+    uses = Counter(forms)
+    return {form: name for form, name in zip(forms, names, strict=True) if uses[form] == 1}
+
+
+def _without_shared(by_form: dict[str, str]) -> dict[str, str]:
+    """Cut off the words with which all the names begin or end."""
+    words = [form.split(".") for form in by_form]
+    first = _n_shared(words)
+    last = _n_shared([each[::-1] for each in words])
+    if not first + last:
+        return {}
+    cores = (".".join(each[first : len(each) - last]) for each in words)
+    return dict(zip(cores, by_form.values(), strict=True))
+
+
+def _n_shared(words: list[list[str]]) -> int:
+    """Return how many words all the lists begin with."""
+    places = zip(*words, strict=False)
+    return len(list(takewhile(lambda place: len(set(place)) == 1, places)))
+
+
+def _within(long: dict[str, str], short: dict[str, str], numbered: bool) -> list[dict[str, str]]:
+    """Return a pairing for each prefix and suffix that turn some short name into a long one."""
+    short = {form: name for form, name in short.items() if numbered or re.search(r"[^\d.]", form)}
+    lengths = {len(form) for form in short}
+    forms = sorted(form for form in long if len(form) <= _LONGEST_PROBE)
+    affixes = {
+        (form[:start], form[start + length :])
+        for form in forms[:: max(1, len(forms) // _PROBED)]
+        for length in lengths
+        for start in range(len(form) - length + 1)
+        if form[start : start + length] in short
+        and not any(re.fullmatch(r"\d\d", form[at - 1 : at + 1]) for at in (start, start + length))
+    }
+    return [
+        {long[whole]: name for form, name in short.items() if (whole := a + form + b) in long}
+        for a, b in sorted(affixes)
+    ]
+
+
 def natural_key(name: str) -> tuple[list[str | tuple[int, str]], str]:
     """Sort "S2" before "S10", whatever the locale."""
     parts = re.split(r"([0-9]+)", name.casefold())
@@ -51,20 +126,42 @@ def natural_key(name: str) -> tuple[list[str | tuple[int, str]], str]:
     return numbered, name
 
 
+def is_path(text: str) -> bool:
+    """Tell a file or a folder, even one that R has respelt, from a label such as "BCR/ABL"."""
+    is_rooted = _ROOTED.match(text) or _DOTTED_PATH.fullmatch(text)
+    return bool(is_rooted or _FOLDERS.fullmatch(text) or _FILE_ENDING.search(text))
+
+
 def without_folders(names: Sequence[str]) -> list[str]:
-    """Cut the folders off names that are paths, as far as the names stay distinct."""
-    paths = {
-        name: re.split(r"[/\\]+", name)
-        for name in names
-        if re.match(r"[/\\~]|[A-Za-z]:[/\\]", name) or _FILE_ENDING.search(name)
-    }
-    for depth in range(1, 1 + max(map(len, paths.values()), default=0)):
-        short = [
-            "/".join(paths[name][-depth:]).lstrip("/") if name in paths else name for name in names
+    """Cut the folders off names that are paths, but for the nearest that tell them apart."""
+    parts = [_parts(name) if is_path(name) else ([name], "", "") for name in names]
+
+    def cut_to(depths: list[int]) -> list[str]:
+        return [
+            mark.join(steps[-depth] for depth in reversed(depths) if depth <= len(steps)) + ending
+            for steps, mark, ending in parts
         ]
-        if all(short) and len(set(short)) == len(short):
-            return short
-    return list(names)
+
+    depths = [1]
+    for depth in range(2, 1 + max((len(steps) for steps, _, _ in parts), default=0)):
+        if (distinct := len(set(cut_to(depths)))) == len(names):
+            break
+        if len(set(cut_to([*depths, depth]))) > distinct:
+            depths.append(depth)
+    short = cut_to(depths)
+    uses = Counter(short)
+    return [name if uses[name] == 1 else f"{name} ({i})" for i, name in enumerate(short, start=1)]
+
+
+def _parts(path: str) -> tuple[list[str], str, str]:
+    """Return a path's steps, the mark between them, and an ending that is none of them."""
+    if re.search(r"[/\\]", path):
+        return re.findall(r"[^/\\]+", path) or [path], "/", ""
+    stem = _FILE_ENDING.sub("", path)
+    if not _DOTTED_PATH.fullmatch(path) and stem.count(".") < 3:
+        return [path], "", ""
+    # R writes "ctrl-1" as "ctrl.1", so a number stays with the word before it.
+    return re.findall(r"[^.]+(?:\.\d+(?![^.]))*", stem) or [stem], ".", path[len(stem) :]
 
 
 def _as_in_r(name: str) -> str:
@@ -80,6 +177,12 @@ def _file_stems(name: str) -> list[str]:
     # R has made dots of the slashes, if there are none.
     cuts = re.finditer(r"[/\\]" if re.search(r"[/\\]", stem) else r"\.", stem)
     return [_as_in_r(stem[start:]) for start in (0, *(cut.end() for cut in cuts))]
+
+
+def _as_submitted(name: str) -> str:
+    """Return the name without what the sequencer adds to it: "A-1_S7_L001_R1_001"."""
+    stem = _FILE_ENDING.sub("", re.split(r"[/\\]", name)[-1])
+    return _SEQUENCER_SUFFIX.sub("", _as_in_r(stem))
 
 
 def _without_zeros(name: str) -> str:
@@ -101,4 +204,6 @@ _RULES: list[tuple[Callable[[str], list[str]], Callable[[str], str]]] = [
     (lambda name: [_as_in_r(name)], lambda other: (_file_stems(other) or [""])[-1]),
     (lambda name: [_without_zeros(name)], _without_zeros),
     (_accessions, _as_in_r),
+    (lambda name: [_as_submitted(name)], _as_in_r),
+    (lambda name: [_as_in_r(name)], _as_submitted),
 ]

@@ -100,8 +100,6 @@ def test_samples_in_only_one_file_are_named(tmp_path):
         (table_of(["P1", "P2"]), 'S1, S2, S3 and 1 more; column "id" here has P1 and P2'),
         (table_of([*NAMES, "S2"]), 'line 6: "S2" has several rows'),
         (table_of(NAMES).split("\n", 1)[1], "Add a header"),
-        (text_of([["id", *NAMES], ["group", *"aabb"]]), "transpose it"),
-        (text_of([["id", "x", "x"], *([n, "a", "b"] for n in NAMES)]), 'columns are called "x"'),
         ("3 2 1\n# a b\n0 0 1\n", "3 labels, but matrix.tsv has 4 samples"),
         ("4 2 1\n# a b\n1 1 0 0\n", "not plain which"),
     ],
