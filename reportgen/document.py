@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from reportgen.arrays import Bools
+from reportgen.arrays import Bools, Floats
 
 
 class Rank(IntEnum):
@@ -22,11 +22,30 @@ class Rank(IntEnum):
     DETAIL = 3  # for someone who explores
 
 
+@dataclass(frozen=True, eq=False)
+class Dots:
+    """What the dots of a figure stand for, where they are drawn together as one shape."""
+
+    names: Sequence[str]  # of genes, terms, samples or modules
+    x: Floats
+    y: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """What the columns and the rows of a box in a figure stand for. Either may be empty."""
+
+    columns: Sequence[str]
+    rows: Sequence[str]
+    box: tuple[float, float, float, float]  # x, y, width and height
+
+
 @dataclass(frozen=True)
 class Drawing:
-    """A finished SVG."""
+    """A finished SVG, and the names by which the HTML page identifies its marks."""
 
     svg: str
+    marks: Sequence[Dots | Grid] = ()
 
 
 @dataclass(frozen=True, eq=False)

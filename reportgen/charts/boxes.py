@@ -25,6 +25,7 @@ class BoxPanel:
     groups: pd.Series  # categorical, one for each value
     subtitle: str = ""
     subjects: Ints | None = None  # one for each value: the values of a subject are joined
+    names: Sequence[str] = ()  # of the samples
 
 
 def box_plots(panels: Sequence[BoxPanel]) -> Drawing:
@@ -62,6 +63,8 @@ def _panel(canvas: Canvas, panel: BoxPanel, x: float, y: float, width: float) ->
         order = np.lexsort((groups, places))
         a, b = (end[np.diff(places[order]) == 0] for end in (order[:-1], order[1:]))
         canvas.path(path_of("M{:.1f} {:.1f}L{:.1f} {:.1f}", xs[a], ys[a], xs[b], ys[b]), RULE)
+    if len(panel.names):
+        canvas.name_dots(np.asarray(panel.names)[known], xs, ys)
     size = 10 if flat else min(10, step)
     names = fit_apart(list(colors), step if flat else 90, size)
     for i, (level, color) in enumerate(colors.items()):

@@ -178,6 +178,8 @@ def heatmap(
     canvas = Canvas(width)
     top = draw_tracks(canvas, tracks, left, 1, cells, margin)
     draw_cells(canvas, values, left, top, cells, height, ramp)
+    canvas.name_grid((left, top, cells, height), columns=column_labels, rows=row_labels)
+    canvas.name_grid((left, 1, cells, top - 1), columns=column_labels)
     size = min(_LABEL, step)
     for i, label in enumerate(fit_apart(labels, margin - 6, size)):
         middle = top + (i + 0.5) * step

@@ -15,7 +15,6 @@ from reportgen.charts.svg import WIDTH, Canvas, fit, path_of, text_width
 from reportgen.document import Drawing
 
 _AXIS = 50.0  # room for the numbers and the title of a y axis
-_MOST_TIPS = 300
 _MOST_NAMES = 5
 
 
@@ -72,6 +71,7 @@ def sample_profiles(
             canvas.path(ticks, INK, stroke_width=1.6)
         top += height + 8
     top = draw_tracks(canvas, tracks, left, top - 3, width, margin)
+    canvas.name_grid((left, 0, width, top), columns=names)
     keys = Keys(canvas, draw_column_labels(canvas, names, left, top - 3, width) + 3, _AXIS)
     keys.tracks(tracks)
     return canvas.drawing(keys.bottom)
@@ -94,13 +94,11 @@ def _scatter(
 
     xs, ys, names = x(across), y(up), panel.x.index[known]
     colors = np.full(len(xs), ACCENT) if panel.color is None else point_colors(panel.color)[known]
-    radius = 4.5 if len(xs) < 30 else 2.7 if len(xs) <= _MOST_TIPS else 1.6
+    radius = 4.5 if len(xs) < 30 else 2.7 if len(xs) <= 300 else 1.6
     if panel.color is not None and panel.color.dtype == float:  # the low end is nearly white
         canvas.dots(xs, ys, MUTED, 2 * radius + 0.6)
     canvas.colored_dots(xs, ys, colors, 2 * radius)
-    if len(xs) <= _MOST_TIPS:
-        for a, b, name in zip(xs, ys, names, strict=True):
-            canvas.hover_spot(a, b, radius, name)
+    canvas.name_dots(names, xs, ys)
     rows = names.get_indexer(pd.Index(panel.named))
     points = {names[i]: (xs[i], ys[i], colors[i]) for i in rows if i >= 0}
     _name_points(canvas, points, max(radius, 3), middle, top + height / 2)

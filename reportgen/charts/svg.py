@@ -3,7 +3,7 @@
 import base64
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from html import escape
@@ -16,7 +16,7 @@ from PIL import Image, ImageFont
 
 from reportgen.arrays import Floats, Ints
 from reportgen.charts.colors import INK
-from reportgen.document import Drawing
+from reportgen.document import Dots, Drawing, Grid
 from reportgen.resources import shipped
 
 WIDTH = 680  # px: the text width of the PDF
@@ -104,6 +104,7 @@ class Canvas:
     def __init__(self, width: float = WIDTH) -> None:
         self.width = width
         self._parts: list[str] = []
+        self._marks: list[Dots | Grid] = []
 
     def _add(self, tag: str, content: str = "", **attributes: object) -> None:
         ending = f">{content}</{tag}>" if content else "/>"
@@ -127,6 +128,20 @@ class Canvas:
         """Draw a dot in each of `colors`, the rarest on top."""
         for color in pd.Series(colors).value_counts().index:
             self.dots(xs[colors == color], ys[colors == color], color, diameter)
+
+    def name_dots(self, names: Iterable[str], xs: Floats, ys: Floats) -> None:
+        """Say which gene, term or sample stands at each place, also where another dot hides it."""
+        self._marks.append(Dots(list(names), np.asarray(xs, float), np.asarray(ys, float)))
+
+    def name_grid(
+        self,
+        box: tuple[float, float, float, float],
+        *,
+        columns: Iterable[str] = (),
+        rows: Iterable[str] = (),
+    ) -> None:
+        """Say what the equal columns and rows of a box (x, y, width, height) stand for."""
+        self._marks.append(Grid(list(columns), list(rows), box))
 
     def hover_spot(self, x: float, y: float, radius: float, tip: str) -> None:
         """Add an unseen disc with a tooltip, over marks that are drawn together as one path."""
@@ -197,7 +212,8 @@ class Canvas:
         width, height = round(self.width), round(height)
         return Drawing(
             f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
-            f'viewBox="0 0 {width} {height}" font-family="{FONT}">{"".join(self._parts)}</svg>'
+            f'viewBox="0 0 {width} {height}" font-family="{FONT}">{"".join(self._parts)}</svg>',
+            self._marks,
         )
 
 
