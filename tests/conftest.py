@@ -31,3 +31,12 @@ def rscript():
     if not path:
         pytest.skip("R is not installed")
     return path
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """With REPORTGEN_REQUIRE_ALL, as in CI, a test that lacks a tool or its data fails."""
+    report = yield
+    if report.skipped and os.environ.get("REPORTGEN_REQUIRE_ALL"):
+        report.outcome, report.longrepr = "failed", f"CI may not skip this. {report.longrepr[2]}"
+    return report

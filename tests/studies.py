@@ -19,9 +19,13 @@ variable = "group"
 case = "treated"
 control = "control"
 """
+# Also takes a formula, so that every library that is imported late gets its turn.
+SURVIVAL_SPEC = SPEC.replace(
+    "[annotation]", 'survival = { time = "months", event = "dead" }\n[annotation]'
+)
 
 
-def write_study(folder, *, genes=600, samples=24, signal=True, seed=0, spec=SPEC):
+def write_study(folder, *, genes=600, samples=24, signal=True, seed=0, spec=SPEC, follow_up=False):
     """Write a study and return its spec.
 
     With `signal`, the first 30 genes (the term "planted 0") rise in the treated half of the
@@ -50,6 +54,9 @@ def write_study(folder, *, genes=600, samples=24, signal=True, seed=0, spec=SPEC
         "group": np.where(treated, "treated", "control"),
         "age": rng.uniform(20, 80, samples).round(1),
     }
+    if follow_up:
+        table["months"] = (1 + rng.exponential(np.where(treated, 5, 40))).round(1)
+        table["dead"] = (rng.random(samples) < 0.8).astype(int)
     pd.DataFrame(table).to_csv(folder / "samples.tsv", sep="\t", index=False)
     lines = ["\t".join([name, "", *members]) for name, members in sets.items()]
     (folder / "sets.gmt").write_text("\n".join(lines) + "\n")
