@@ -13,7 +13,7 @@ from scipy import sparse
 
 from reportgen.arrays import Bools, Ints
 from reportgen.remarks import Remarks
-from reportgen.wording import listing
+from reportgen.wording import count, listing, percent
 
 DRIVERS = {  # source: what a sentence may claim of it
     "Position": "lies in",
@@ -31,6 +31,28 @@ class Release:
     name: str  # "Gene Ontology", or a file's name
     version: str  # a date or a number; empty if the file does not say
     licence: str = ""
+    credit: str = ""  # whom the licence asks to name, and the papers to cite
+
+    def __str__(self) -> str:
+        about = "; ".join(filter(None, (self.version, self.credit, self.licence)))
+        return f"{self.name} ({about})" if about else self.name
+
+
+@dataclass(frozen=True, eq=False)
+class Orthology:
+    """The use of human terms for another organism's genes."""
+
+    sources: tuple[str, ...]  # those that came this way; empty if all did
+    genes: Ints  # the rows of the catalogue that have a human orthologue
+
+    def sentence(self, rows: Ints, which: str) -> str:
+        """Say so, for the genes with these rows of the catalogue."""
+        found = np.isin(rows, self.genes)
+        terms = f"The {listing(self.sources)} terms" if self.sources else "Terms"
+        return (
+            f"{terms} were carried over from human genes by orthology: {found.sum():,} of the "
+            f"{count(len(rows), 'gene')} {which} ({percent(found.mean())}) have a human orthologue."
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +93,19 @@ class Annotation:
     remarks: Remarks = Remarks()
     drivers: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=_DRIVER_COLUMNS))
     driver_membership: sparse.csr_array | None = None  # drivers x genes, bool
+    orthology: Orthology | None = None
+
+    def methods(self, genes: pd.DataFrame) -> str:
+        """Return the credits, for a manuscript on the genes of this gene table."""
+        text = f"Annotation came from {listing(self.releases, most=30)}."
+        if any(release.licence == "CC BY 4.0" for release in self.releases):
+            text += (
+                " Content under CC BY 4.0 (creativecommons.org/licenses/by/4.0) was selected, "
+                "renamed and matched to the study's genes."
+            )
+        if self.orthology:
+            text += " " + self.orthology.sentence(genes["annotation_row"].to_numpy(), "analysed")
+        return text
 
     def terms_of(self, genes: pd.DataFrame) -> Terms:
         """Return the functional terms of a gene table in which no gene repeats."""
@@ -120,7 +155,17 @@ def driver_clause(drivers: pd.DataFrame, most: int = 2) -> str:
     claims = drivers["source"].map(DRIVERS)
     clauses = []
     for claim in dict.fromkeys(DRIVERS.values()):
-        if names := drivers["driver"][claims == claim].drop_duplicates().tolist()[:most]:
+        if names := _distinct(drivers["driver"][claims == claim].tolist())[:most]:
             last = "and" if claim == DRIVERS["Position"] else "or"
             clauses.append(f"{claim} {listing(names, last=last)}")
     return listing(clauses)
+
+
+def _distinct(names: list[str]) -> list[str]:
+    """Leave out a name that an earlier one covers or narrows: 12q and 12q14, IRF and IRF9."""
+    kept: list[str] = []
+    for name in dict.fromkeys(names):
+        family = name.rstrip("0123456789")
+        if family not in kept and name not in (other.rstrip("0123456789") for other in kept):
+            kept.append(name)
+    return kept

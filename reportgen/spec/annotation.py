@@ -1,19 +1,22 @@
 """The `[annotation]` table."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, StringConstraints, field_validator, model_validator
 
+from reportgen.organisms import BUILT_IN, organism_named
 from reportgen.spec.base import Labels, Options, SpecPath
+from reportgen.wording import listing
 
 Propagation = Literal["ancestors", "parents", "direct"]
 
 
 class AnnotationOptions(Options):
-    """Where the terms come from. Without this table, human genes get the built-in annotation."""
+    """Where the terms come from. Without this table, from the built-in annotation."""
 
-    organism: Literal["human"] | None = None
-    """Use the built-in annotation of this organism."""
+    organism: str | None = Field(default=None, json_schema_extra={"examples": list(BUILT_IN)})
+    """Use the built-in annotation of human, mouse, rat, zebrafish, macaque, pig, cow, dog or
+    chicken. Default: the one whose genes the matrix has."""
     directory: SpecPath | None = None
     """Use a folder written by `reportgen fetch`."""
     ontology: SpecPath | None = None
@@ -26,7 +29,9 @@ class AnnotationOptions(Options):
     """Sources by name: each a GMT, a GMX, NCBI2Reactome or a table of gene and term. They add to
     `organism`, `directory` or `associations`; without these they are the only sources."""
     sources: Labels = ()
-    """The sources to use, such as `["GO:BP", "Reactome"]`; "GO" is all three. Default: all."""
+    """The sources to use, such as `["GO:BP", "Reactome"]`; "GO" is all three. Built in besides:
+    `Hallmark`, `WikiPathways`, `TF`, `miRNA`, `CellType` and, for human, `Position`. Default:
+    all."""
     propagation: Propagation = "ancestors"
     """A GO term's genes also count for all its ancestors, for its parents only (as in FunCluster),
     or for the term alone."""
@@ -36,17 +41,15 @@ class AnnotationOptions(Options):
     """The NCBI taxon to take from files that hold several. Default: the one of the matrix's
     genes."""
 
-    @field_validator("organism", mode="before")
+    @field_validator("organism")
     @classmethod
-    def _only_human_is_built_in(cls, organism: Any) -> Any:
-        if not isinstance(organism, str):
-            return organism
-        if organism.casefold() not in ("human", "homo sapiens"):
+    def _is_built_in(cls, organism: str | None) -> str | None:
+        if organism is not None and organism_named(organism) not in BUILT_IN:
             raise ValueError(
-                f'"{organism}" is not built in; only "human" is. Download annotation with '
-                "`reportgen fetch`, and name its folder as `directory`."
+                f'"{organism}" is not built in; {listing(BUILT_IN, most=9)} are. Download '
+                "annotation with `reportgen fetch`, and name its folder as `directory`."
             )
-        return "human"
+        return organism and organism_named(organism)
 
     @model_validator(mode="after")
     def _one_origin(self) -> Self:

@@ -10,8 +10,8 @@ from reportgen.arrays import Bools, Floats
 from reportgen.samples import Samples
 from reportgen.study import Study
 
-# Human symbols: those of mouse and rat differ in case.
-_Y_GENES = ("RPS4Y1", "DDX3Y", "KDM5D", "EIF1AY", "UTY", "USP9Y")
+# In capitals: mouse and rat spell them Ddx3y and Xist. Eif2s3y is theirs alone.
+_Y_GENES = ("RPS4Y1", "DDX3Y", "KDM5D", "EIF1AY", "UTY", "USP9Y", "EIF2S3Y")
 _XIST = "XIST"
 _COLUMN = re.compile(r"(?<![a-z])(sex|gender)(?![a-z])", re.IGNORECASE)
 _IS_MALE = dict.fromkeys(("m", "male", "man", "men", "boy"), True) | dict.fromkeys(
@@ -29,10 +29,11 @@ class SexCheck:
     y_level: Floats  # their mean log2 value in each sample
     xist: Floats | None  # log2; None if it is not measured, or does not differ between the sexes
     contradicted: Bools
+    xist_symbol: str = _XIST
 
     @property
     def markers(self) -> list[str]:
-        return self.y_genes if self.xist is None else [_XIST, *self.y_genes]
+        return self.y_genes if self.xist is None else [self.xist_symbol, *self.y_genes]
 
 
 def check_sex(study: Study) -> SexCheck | None:
@@ -46,7 +47,8 @@ def check_sex(study: Study) -> SexCheck | None:
     if recorded is None or len(recorded) < _FEWEST_SAMPLES:
         return None
     markers = _markers(study)
-    xist = markers.pop(_XIST, None)
+    symbol = next((gene for gene in markers if gene.upper() == _XIST), _XIST)
+    xist = markers.pop(symbol, None)
     y_genes = sorted(markers, key=lambda gene: -markers[gene].var())[:3]
     if not y_genes:
         return None
@@ -69,7 +71,8 @@ def check_sex(study: Study) -> SexCheck | None:
         looks_male, looks_female = looks_male & (by_xist > 0.5), looks_female & (by_xist < 0.5)
     elif not (female & ~high).any():
         looks_female[:] = False  # nothing shows that these are women, and not men who lost the Y
-    return SexCheck(recorded, y_genes, y_level, xist, male & looks_female | female & looks_male)
+    contradicted = male & looks_female | female & looks_male
+    return SexCheck(recorded, y_genes, y_level, xist, contradicted, symbol)
 
 
 def _sex_column(samples: Samples) -> pd.Series | None:
@@ -83,7 +86,7 @@ def _sex_column(samples: Samples) -> pd.Series | None:
 
 def _markers(study: Study) -> dict[str, Floats]:
     """Return the log2 values of each marker without gaps; of several rows, the most variable."""
-    genes = study.genes[study.genes["gene"].isin((*_Y_GENES, _XIST))]
+    genes = study.genes[study.genes["gene"].str.upper().isin((*_Y_GENES, _XIST))]
     genes = genes.sort_values(["gene", "gene_id"])
     values = study.values[genes.index].astype(float)
     if study.scale == "counts":

@@ -1,93 +1,174 @@
-"""The human annotation that ships with the package; `sample_data/derive.py` writes it."""
+"""The annotation that ships with the package; `sample_data/derive` writes it.
+
+Terms are stored for human genes alone. Other organisms get them through their orthologues.
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 from pyarrow.parquet import ParquetFile
+from scipy import sparse
 
-from reportgen.annotation import Release
+from reportgen.annotation import DRIVERS, Release
+from reportgen.readers.annotation.genes import COLUMNS, join_lists
 from reportgen.readers.annotation.matching import Route, find_keys, match_names
-from reportgen.readers.annotation.ontology import Ontology, allowed_evidence, propagate
+from reportgen.readers.annotation.ontology import (
+    CC_BY,
+    GO_SOURCES,
+    Ontology,
+    allowed_evidence,
+    go_release,
+    propagate,
+)
 from reportgen.readers.annotation.sources import Sources, incidence
 from reportgen.readers.annotation.term_names import spelling_key
 from reportgen.resources import shipped
 from reportgen.spec.annotation import AnnotationOptions
+from reportgen.wording import listing
 
-HUMAN_TAXON = "9606"
-_MSIGDB_PAGE = "https://www.gsea-msigdb.org/gsea/msigdb/cards/"
-_SAMPLE = 2000  # names are enough to tell the organism
+_GO_DOI = "10.5281/zenodo.6799722"
+_MSIGDB = {  # source: the papers behind it
+    "Hallmark": ("Liberzon et al. 2015",),
+    "Reactome": ("Gillespie et al. 2022",),
+    "WikiPathways": ("Martens et al. 2021",),
+    "TF": ("Xie et al. 2005", "Kolmykov et al. 2021"),
+    "miRNA": ("Xie et al. 2005", "Chen and Wang 2020"),
+    "CellType": (),
+    "Position": (),
+}
+_MSIGDB_OWNERS = "© Broad Institute, MIT and the Regents of the University of California"
 
 
-def _read(name: str) -> pa.Table:
-    with ParquetFile(shipped("data") / "human" / f"{name}.parquet") as file:
-        return file.read(use_threads=False)
+def read_shipped(name: str, *columns: str) -> pa.Table:
+    """Return a shipped table, or some of its columns."""
+    with ParquetFile(shipped("data") / f"{name}.parquet") as file:
+        return file.read(columns or None, use_threads=False)
+
+
+def _frame(table: pa.Table) -> pd.DataFrame:
+    return table.to_pandas(use_threads=False)
 
 
 def _release(table: pa.Table) -> str:
     return table.schema.metadata[b"release"].decode()
 
 
+def _from_lists(lists: pa.ChunkedArray, n_columns: int) -> sparse.csr_array:
+    """Return a boolean matrix, given the sorted columns of each row."""
+    rows = lists.combine_chunks()
+    columns, starts = rows.values.to_numpy().copy(), rows.offsets.to_numpy().copy()
+    return sparse.csr_array((np.ones(len(columns), bool), columns, starts), (len(rows), n_columns))
+
+
+def _file_of(organism: str) -> str:
+    return "human/genes" if organism == "human" else f"genes/{organism}"
+
+
+def gene_column(organism: str, column: str) -> pd.Series:
+    """Return one column of an organism's catalogue, which is far quicker to read than all."""
+    return _frame(read_shipped(_file_of(organism), column))[column]
+
+
 def human_genes() -> pd.DataFrame:
     """Return the catalogue of human genes."""
-    return _read("genes").to_pandas(use_threads=False)
+    return built_in("human").genes
 
 
 def word_spellings() -> dict[str, str]:
     """Return the usual form of the words in pathway names, by their capitals."""
-    return {spelling_key(word): word for word in _read("spellings")[0].to_pylist()}
+    return {spelling_key(word): word for word in read_shipped("human/spellings")[0].to_pylist()}
 
 
-def human_go(n_genes: int, options: AnnotationOptions) -> Sources:
-    """Return the three GO sources over `human_genes`."""
-    terms, edges, links = _read("go_terms"), _read("go_parents"), _read("go_genes")
-    parents = incidence(edges["child"], edges["parent"], (len(terms), len(terms)))
-    ontology = Ontology(terms.to_pandas(use_threads=False), parents)
-    allowed, remarks = allowed_evidence(links["evidence"].to_pandas(), options.exclude_evidence)
-    term, gene = (links[column].to_numpy()[allowed] for column in ("term", "gene"))
-    direct = incidence(term, gene, (len(terms), n_genes))
-    table, membership, mode = propagate(ontology, direct, options.propagation)
-    releases = (
-        Release("Gene Ontology", _release(terms), "CC BY 4.0"),
-        Release("NCBI Gene and its GO annotation", _release(links), "CC BY 4.0"),
+@dataclass(frozen=True, eq=False)
+class BuiltIn:
+    """An organism's genes, and the way to them from the human ones."""
+
+    organism: str
+    genes: pd.DataFrame  # a catalogue
+    orthologues: sparse.csr_array | None = None  # human genes x `genes`; None if they are the same
+    releases: tuple[Release, ...] = ()  # of the orthologues
+
+    @property
+    def sources(self) -> list[str]:
+        """Other species' chromosomes are arranged in other ways, so only human has `Position`."""
+        return [*GO_SOURCES, *(s for s in _MSIGDB if s != "Position" or self.organism == "human")]
+
+    def over(self, genes: pd.DataFrame) -> "BuiltIn":
+        """Return the same for another catalogue of this organism, linked by Entrez id."""
+        rows = find_keys(self.genes["entrez"], genes["entrez"], first=True)
+        link = incidence(np.flatnonzero(rows >= 0), rows[rows >= 0], (len(rows), len(genes)))
+        return replace(self, genes=genes, orthologues=self._as_links() @ link)
+
+    def own_symbols(self, names: pd.Series) -> pd.DataFrame:
+        """Return the pairs of a human `gene` and an orthologue's `own` symbol.
+
+        A name that is one of this organism's as it is written stands for itself.
+        """
+        is_own = match_names(names, self.genes, exact=True)["route"].to_numpy() != Route.UNKNOWN
+        rows = match_names(names, built_in("human").genes)["row"].to_numpy()
+        is_human = (rows >= 0) & ~is_own
+        found, own = self._as_links()[rows[is_human]].nonzero()
+        genes = pd.concat([names[is_own], names[is_human].iloc[found]], ignore_index=True)
+        symbols = pd.concat([names[is_own], self.genes["symbol"].iloc[own]], ignore_index=True)
+        return pd.DataFrame({"gene": genes, "own": symbols})
+
+    def _as_links(self) -> sparse.csr_array:
+        if self.orthologues is None:
+            return sparse.eye_array(len(self.genes), dtype=bool, format="csr")
+        return self.orthologues
+
+    @property
+    def _n_human(self) -> int:
+        return len(self.genes) if self.orthologues is None else self.orthologues.shape[0]
+
+    def _translate(self, membership: sparse.csr_array) -> sparse.csr_array:
+        return membership if self.orthologues is None else membership @ self.orthologues
+
+    def go(self, options: AnnotationOptions) -> Sources:
+        """Return the three GO sources."""
+        terms, edges, links = (read_shipped(f"human/go_{x}") for x in ("terms", "parents", "genes"))
+        parents = incidence(edges["child"], edges["parent"], (len(terms), len(terms)))
+        allowed, remarks = allowed_evidence(links["evidence"].to_pandas(), options.exclude_evidence)
+        term, gene = (links[column].to_numpy()[allowed] for column in ("term", "gene"))
+        direct = self._translate(incidence(term, gene, (len(terms), self._n_human)))
+        ontology = Ontology(_frame(terms), parents)
+        table, membership, mode = propagate(ontology, direct, options.propagation)
+        releases = (
+            go_release(_release(terms), _GO_DOI),
+            Release("NCBI Gene and its GO annotation", _release(links), CC_BY),
+        )
+        return Sources(table, membership, releases, mode + remarks)
+
+    def gene_sets(self, sources: Collection[str]) -> list[Sources]:
+        """Return those of these sources that MSigDB gives."""
+        wanted = [source for source in _MSIGDB if source in sources]
+        papers = dict.fromkeys(paper for source in wanted for paper in _MSIGDB[source])
+        credit = "; ".join([_MSIGDB_OWNERS, "Subramanian et al. 2005", *papers])
+        parts = []
+        for file in sorted({"drivers" if source in DRIVERS else "gene_sets" for source in wanted}):
+            sets = read_shipped(f"human/{file}")
+            terms = _frame(sets.drop_columns("genes")).assign(depth=-1)
+            membership = self._translate(_from_lists(sets["genes"], self._n_human))
+            release = Release(f"MSigDB's {listing(wanted)} sets", _release(sets), CC_BY, credit)
+            parts.append(Sources(terms, membership, (release,)).only(wanted))
+        return parts
+
+
+def built_in(organism: str) -> BuiltIn:
+    """Return one of `BUILT_IN`."""
+    table = read_shipped(_file_of(organism))
+    genes = _frame(table.select(COLUMNS))
+    if organism == "human":
+        return BuiltIn(organism, genes)
+    # A gene with its human orthologue's symbol has most often had the same names before.
+    human = _frame(read_shipped(_file_of("human"), "synonyms", "description"))
+    theirs = human.reindex(table["namesake"].to_numpy()).fillna("").set_axis(genes.index)
+    genes["synonyms"] = join_lists(genes["synonyms"], theirs["synonyms"])
+    genes["description"] = genes["description"].mask(
+        genes["description"] == "", theirs["description"]
     )
-    return Sources(table, membership, releases, mode + remarks)
-
-
-def human_gene_sets(n_genes: int) -> Sources:
-    """Return Hallmark, Reactome and WikiPathways over `human_genes`."""
-    sets = _read("gene_sets")
-    terms = sets.drop_columns("genes").to_pandas(use_threads=False)
-    terms = terms.assign(url=_MSIGDB_PAGE + terms["term_id"], depth=-1)
-    members = sets["genes"]
-    membership = incidence(
-        pc.list_parent_indices(members), pc.list_flatten(members), (len(terms), n_genes)
-    )
-    release = Release("MSigDB (Hallmark, Reactome, WikiPathways)", _release(sets), "CC BY 4.0")
-    return Sources(terms, membership, (release,))
-
-
-def are_plainly_human(names: pd.Series, genes: pd.DataFrame) -> bool:
-    """Tell whether distinct, cleaned and sorted names are human genes beyond doubt.
-
-    Synonyms and symbols in another case are no evidence: other species' symbols look like them.
-    """
-    sample = names.iloc[:: len(names) // _SAMPLE + 1]
-    if sample.empty or sample.str.fullmatch(r"ENS[A-Z]{3,}G\d{11}").mean() > 0.02:
-        return False
-    if sample.str.match(r"ENSG\d{11}").mean() >= 0.5:
-        return True
-    routes = match_names(sample, genes)["route"]
-    share = routes.isin([Route.SYMBOL, Route.ENTREZ, Route.IDENTIFIER]).mean()
-    # Whole-genome tables name up to two thirds of their rows after clones, not genes.
-    return bool(share >= 0.5 or share * len(names) >= 10_000) and not are_row_numbers(names, genes)
-
-
-def are_row_numbers(names: pd.Series, genes: pd.DataFrame) -> bool:
-    """Tell numbers that are Entrez ids only by chance: the next numbers up match about as well."""
-    numbers = names[names.str.fullmatch(r"\d{1,12}")]
-    if len(numbers) <= len(names) / 2:
-        return False
-    following = (numbers.astype("int64") + 1).astype("str")
-    misses, by_chance = (np.sum(find_keys(n, genes["entrez"]) < 0) for n in (numbers, following))
-    return bool(misses > 0.7 * by_chance)
+    release = Release("HCOP's orthologues", _release(table), "", "Yates et al. 2021")
+    return BuiltIn(organism, genes, _from_lists(table["human"], len(human)).T.tocsr(), (release,))

@@ -13,7 +13,7 @@ import pyarrow as pa
 from reportgen.arrays import Bools
 from reportgen.errors import input_error
 from reportgen.readers.annotation.builtin import word_spellings
-from reportgen.readers.annotation.term_names import readable_name
+from reportgen.readers.annotation.term_names import readable_name, term_page
 from reportgen.readers.text.files import read_start
 from reportgen.readers.text.table import Row, Table, name_key, read_rows, read_table, tidy
 from reportgen.remarks import Remarks
@@ -94,6 +94,8 @@ def _from_rows(rows: list[Row], file: str, unit: str) -> GeneSets:
             continue
         if re.fullmatch(r"R-[A-Z]{3}-\d+", description):  # Reactome's own GMT
             name, description = description, name
+        elif found := re.fullmatch(r"(.+)%WikiPathways_\d+%(WP\d+)%.*", name):  # and WikiPathways'
+            description, name = found.groups()
         if not name:
             raise input_error(file, f"{unit} {number}", "This set has no name.", "Give it one.")
         earlier, _, same = sets.setdefault(name, (number, description, genes))
@@ -123,9 +125,8 @@ def _terms(ids: pd.Series, names: pd.Series, urls: pd.Series | str = "") -> pd.D
     spellings = word_spellings()
     names = names.mask(names == "", ids).map(lambda name: readable_name(name, spellings))
     terms = pd.DataFrame({"term_id": ids, "term_name": names, "url": urls}, dtype="str")
-    reactome = ids.str.fullmatch(r"R-[A-Z]{3}-\d+")
-    terms["url"] = terms["url"].mask(reactome, "https://reactome.org/content/detail/" + ids)
-    return terms
+    pages = term_page(ids)
+    return terms.assign(url=pages.mask(pages == "", terms["url"]))
 
 
 def _from_pairs(pairs: pd.DataFrame, remarks: Remarks) -> GeneSets:

@@ -16,12 +16,13 @@ from reportgen.readers.annotation.matching import (
     is_among,
     match_names,
 )
+from reportgen.readers.annotation.other_names import newer_symbols, other_columns, try_other_names
 from reportgen.remarks import Remarks
 from reportgen.wording import count, listing, percent, shorten
 
 _OTHER_ORGANISM = (
-    "For another organism, run `reportgen fetch ORGANISM --out DIR` and name the folder as "
-    "`annotation.directory`."
+    "For another organism, set `annotation.organism`, or run `reportgen fetch ORGANISM --out DIR` "
+    "and name the folder as `annotation.directory`."
 )
 _KINDS = {
     Route.SYMBOL: "by symbol",
@@ -35,17 +36,28 @@ _KINDS = {
 
 
 def identify(
-    gene_ids: Sequence[str], names: Sequence[str], annotation: Annotation | None, *, file: str
+    gene_ids: Sequence[str],
+    names: Sequence[str],
+    annotation: Annotation | None,
+    *,
+    file: str,
+    others: pd.DataFrame | None = None,
 ) -> tuple[pd.DataFrame, Remarks]:
     """Return a gene table with one row for each row of the matrix.
 
     A row that stands for no gene of its own has an empty `gene`, and preparation drops it: a probe
     with no gene, or a probe for several genes whose preferred gene has a better row.
+
+    A row whose name does not settle its gene is tried by its id, and by the `others`: any further
+    columns that describe the same rows.
     """
     known = annotation.genes if annotation else catalogue()
-    matches = match_names(names, known)
+    by_name = match_names(names, known)
+    matches = try_other_names(by_name, other_columns(gene_ids, others) if annotation else [], known)
+    matches["name"] = matches["name"].mask(matches["name"] == "", matches["by"])
     table = gene_table(gene_ids, matches, known)
-    distinct = matches[matches["name"] != ""].drop_duplicates("name").sort_values("name")
+    table["gene_id"] = table["gene_id"].mask(table["gene_id"] == "", matches["by"])
+    distinct = matches[matches["name"] != ""].sort_values(["name", "row"]).drop_duplicates("name")
     if distinct.empty:
         cause = f"None of its rows ({examples(table['gene_id'])}) is linked to a gene."
         raise input_error(file, "", cause, "Check the first column, and `expression.probes`.")
@@ -70,6 +82,13 @@ def identify(
 
     changes = matches["name"] + " as " + table["gene"]
     routes, given = matches["route"], matches["name"]
+    rescued = (matches["by"] != "") & (matches["row"] != by_name["row"])
+    table["gene"] = table["gene"].mask(newer_symbols(by_name, matches), given)
+    # MARCH1 and MARC1 both become 1-Mar, so rows with one date need not be one gene.
+    dates = given[routes == Route.DATE]
+    dates = dates[dates.duplicated(keep=False)]
+    numbers = (dates.groupby(dates).cumcount() + 1).astype("str")
+    table.loc[dates.index, "gene"] = dates + " (" + numbers + ")"
     notes = [
         f"{sentence.format(count(which.sum(), 'row'))} ({_first_few(shown[which])})."
         for which, shown, sentence in (
@@ -78,6 +97,7 @@ def identify(
                 changes,
                 "Repaired {} that R or a spreadsheet had rewritten",
             ),
+            (rescued, changes, "Found the gene of {} by another of the row's identifiers"),
             (routes == Route.DATE, given, "Could not repair {} that a spreadsheet made a date"),
             (routes == Route.AMBIGUOUS, given, "Left {} unmatched: the name fits several genes"),
             (doubtful, given, "Left {} unmatched: the name is an alias of another row's gene"),
@@ -210,6 +230,9 @@ def _match_rate(distinct: pd.DataFrame, annotation: Annotation, file: str) -> Re
     note = f"{file}: {rate} are in the annotation" + (f": {ways}." if ways else ".")
     if len(unknown):
         note += f" The others, such as {examples(unknown)}, are analysed without terms."
-    if is_whole and share < 0.5 and coverage < 0.5:
-        return Remarks(cautions=(note,))
-    return Remarks((note,))
+    is_low = is_whole and share < 0.5 and coverage < 0.5
+    remarks = Remarks(cautions=(note,)) if is_low else Remarks((note,))
+    if annotation.orthology:
+        rows = distinct["row"][(distinct["row"] < 0) | ~distinct["row"].duplicated()].to_numpy()
+        remarks += Remarks((annotation.orthology.sentence(rows, f"in {file}"),))
+    return remarks

@@ -7,24 +7,33 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from reportgen.annotation import Annotation, Release
+from reportgen.annotation import Annotation, Orthology, Release
 from reportgen.arrays import Bools, Ints
 from reportgen.errors import SPEC, Faults, did_you_mean, input_error
-from reportgen.readers.annotation import builtin
+from reportgen.organisms import BUILT_IN, organism_named
 from reportgen.readers.annotation.associations import (
     direct_annotation,
     layout_of,
     merge_genes,
     read_associations,
 )
+from reportgen.readers.annotation.builtin import BuiltIn, built_in
 from reportgen.readers.annotation.gene_info import read_gene_info
 from reportgen.readers.annotation.gene_sets import GeneSets, read_gene_sets, read_gene_terms
 from reportgen.readers.annotation.genes import catalogue, extend
 from reportgen.readers.annotation.identifiers import check_case, examples, through_probes
 from reportgen.readers.annotation.manifest import Manifest, check_files, read_manifest
-from reportgen.readers.annotation.matching import Route, clean_names, is_among, match_names
+from reportgen.readers.annotation.matching import (
+    Route,
+    clean_names,
+    distinct_names,
+    is_among,
+    match_names,
+)
 from reportgen.readers.annotation.obo import read_obo
-from reportgen.readers.annotation.ontology import propagate
+from reportgen.readers.annotation.ontology import GO_SOURCES, go_release, propagate
+from reportgen.readers.annotation.other_names import other_columns
+from reportgen.readers.annotation.recognition import are_row_numbers, recognise_organism
 from reportgen.readers.annotation.sources import Sources, combine, incidence
 from reportgen.remarks import Remarks, Skipped
 from reportgen.spec.annotation import AnnotationOptions
@@ -32,9 +41,10 @@ from reportgen.wording import count, listing, percent
 
 _HOW_TO_SUPPLY = (
     "To supply terms, run `reportgen fetch ORGANISM --out DIR` and name the folder as `directory` "
-    "in [annotation], or give `gene_sets` there. If the rows are probes, name their table as "
-    "`probes` in [expression]."
+    "in [annotation], give `gene_sets` there, or name a close relative as `organism`. If the rows "
+    "are probes, name their table as `probes` in [expression]."
 )
+_CREDITS = {"genes": "NCBI Gene", "reactome": "Reactome; Gillespie et al. 2022"}
 _SAME_GENES = (
     "Use this organism's file. If the two use different kinds of identifier, name NCBI's gene_info "
     "as `annotation.genes`, or a table of probes as `expression.probes`."
@@ -42,58 +52,61 @@ _SAME_GENES = (
 
 
 def read_annotation(
-    options: AnnotationOptions, names: Sequence[str], *, gene_ids: Sequence[str] = ()
+    options: AnnotationOptions,
+    names: Sequence[str],
+    *,
+    gene_ids: Sequence[str] = (),
+    others: pd.DataFrame | None = None,
 ) -> Annotation | Skipped:
-    """Return the terms that the spec names, or the built-in ones if the genes are plainly human.
+    """Return the terms that the spec names, or else the built-in ones of the genes' organism.
 
     `names` are the matrix's genes, after any probe map. With `gene_ids`, the identifiers of the
-    same rows before it, gene sets may name probes too.
+    same rows before it, gene sets may name probes too. These and the `others`, any further columns
+    that describe the rows, help to tell the organism.
     """
     manifest = None
     if options.directory:
         manifest = read_manifest(options.directory)
         check_files(options.directory, manifest)
         options = _with_files(options, options.directory, manifest)
-    reader = _Reader(options, names, gene_ids)
+    reader = _Reader(options, names, gene_ids, others)
     if options.ontology and options.associations:
         reader.add_ontology(options.ontology, options.associations)
-    elif options.organism or (reader.organism and not options.gene_sets):
-        reader.add_built_in()
+        if manifest and manifest.organism in BUILT_IN:
+            reader.add_built_in(built_in(manifest.organism).over(reader.genes))
+    elif reader.built_in and (options.organism or not options.gene_sets):
+        reader.check_numbers()
+        reader.add_built_in(reader.built_in)
     elif not options.gene_sets:
         return Skipped(
-            f"The matrix's identifiers ({examples(reader.names)}) are not plainly human genes, so "
-            f"the built-in annotation was not used. {_HOW_TO_SUPPLY}"
+            f"The matrix's identifiers ({examples(reader.names)}) are not plainly the genes of one "
+            f"of the built-in organisms ({listing(BUILT_IN, 9, 'or')}). {_HOW_TO_SUPPLY}"
         )
-    gene_sets_only = not reader.parts
     faults = Faults()
     for source, path in sorted(options.gene_sets.items()):
         with faults.gather():
             reader.add_gene_sets(source, path)
     faults.raise_any()
-    annotation = combine(
-        reader.parts, reader.genes, gene_sets_only=gene_sets_only, organism=reader.organism
-    )
-    annotation = replace(
-        annotation,
-        releases=annotation.releases + reader.releases,
-        remarks=reader.remarks + annotation.remarks,
-    )
-    if manifest:
-        annotation = _as_downloaded(annotation, manifest)
-    return _with_sources(annotation, options.sources)
+    return _as_downloaded(reader.finish(), manifest) if manifest else reader.finish()
 
 
 class _Reader:
     """The catalogue of genes, which each file may lengthen, and the sources read so far."""
 
     def __init__(
-        self, options: AnnotationOptions, names: Sequence[str], gene_ids: Sequence[str]
+        self,
+        options: AnnotationOptions,
+        names: Sequence[str],
+        gene_ids: Sequence[str],
+        others: pd.DataFrame | None,
     ) -> None:
         self.options = options
-        self.probes = clean_names(gene_ids), clean_names(names)
-        distinct = self.probes[1].drop_duplicates().sort_values(ignore_index=True)
-        self.names = distinct[distinct != ""]
+        self.probes = gene_ids, names
+        self.names = distinct_names(names)
         self.parts: list[Sources] = []
+        self.offered: list[str] = []  # built-in sources, whether they are read or not
+        self.from_human: list[str] = []  # sources that came through the orthologues of `built_in`
+        self.built_in: BuiltIn | None = None
         self.releases: tuple[Release, ...] = ()
         self.remarks = Remarks()
         self.genes, self.organism = catalogue(), ""
@@ -101,24 +114,59 @@ class _Reader:
             records = read_gene_info(options.genes, options.taxon, self.names)
             self.genes, self.remarks = records.table, records.remarks
             self.releases = (Release(options.genes.name, ""),)
-            self.organism = "human" if records.taxon == builtin.HUMAN_TAXON else ""
+            self.organism = organism_named(records.taxon)
             return
-        # The built-in catalogue also links a human matrix to files of another kind of identifier.
-        human = builtin.human_genes()
-        if options.organism or builtin.are_plainly_human(self.names, human):
-            self.genes, self.organism = human, "human"
+        # The built-in catalogue also links a matrix to files of another kind of identifier.
+        columns = other_columns(gene_ids, others)
+        self.organism = options.organism or recognise_organism(self.names, columns)
+        if self.organism:
+            self.built_in = built_in(self.organism)
+            self.genes = self.built_in.genes
 
-    def add_built_in(self) -> None:
-        if builtin.are_row_numbers(self.names, self.genes):
+    def check_numbers(self) -> None:
+        if self.options.organism and are_row_numbers(self.names, self.genes["entrez"]):
             cause = (
-                f"The matrix's identifiers ({examples(self.names)}) are numbers, but match human "
-                "Entrez ids no better than chance."
+                f"The matrix's identifiers ({examples(self.names)}) are numbers, but match "
+                f"{self.organism} Entrez ids no better than chance."
             )
             raise input_error(SPEC, "annotation.organism", cause, _HOW_TO_SUPPLY)
-        if not self.options.organism:
-            self.remarks += Remarks(("The genes are human, so the built-in annotation is used.",))
-        self.parts.append(builtin.human_go(len(self.genes), self.options))
-        self.parts.append(builtin.human_gene_sets(len(self.genes)))
+
+    def add_built_in(self, known: BuiltIn) -> None:
+        """Add the built-in sources that the spec chooses, and that no file gives instead."""
+        if not (self.options.organism or self.parts):
+            note = f"The genes are recognised as {self.organism}, whose annotation is built in."
+            self.remarks += Remarks((note,))
+        self.built_in = known
+        self.offered = [s for s in known.sources if not (self.parts and s in GO_SOURCES)]
+        wanted = [s for s in self.chosen(self.offered) if s not in self.options.gene_sets]
+        if set(wanted) & set(GO_SOURCES):
+            self.parts.append(known.go(self.options).only(wanted))
+        self.parts += known.gene_sets(wanted)
+        if known.organism != "human":
+            self.from_human += wanted
+
+    def chosen(self, sources: list[str]) -> list[str]:
+        choices = self.options.sources
+        return [s for s in sources if not choices or any(_names_source(c, s) for c in choices)]
+
+    def finish(self) -> Annotation:
+        sources = sorted({*self.offered, *(name for part in self.parts for name in part.names)})
+        for choice in self.options.sources:
+            if not any(_names_source(choice, source) for source in sources):
+                cause = f'"{choice}" is not one of the sources, which are {listing(sources, 20)}.'
+                fix = did_you_mean(choice, sources, "Choose among these.")
+                raise input_error(SPEC, "annotation.sources", cause, fix)
+        sources = self.chosen(sources)
+        parts = [part.only(sources) for part in self.parts]
+        annotation = combine([p for p in parts if len(p.terms)], self.genes, self.organism)
+        releases, orthology = annotation.releases + self.releases, None
+        borrowed = tuple(source for source in sources if source in self.from_human)
+        if borrowed and self.built_in and self.built_in.orthologues is not None:
+            releases += self.built_in.releases
+            linked = np.flatnonzero(np.bincount(self.built_in.orthologues.indices))
+            orthology = Orthology(borrowed if len(borrowed) < len(sources) else (), linked)
+        remarks = self.remarks + annotation.remarks
+        return replace(annotation, releases=releases, remarks=remarks, orthology=orthology)
 
     def add_ontology(self, obo: Path, path: Path) -> None:
         ontology = read_obo(obo)
@@ -128,9 +176,9 @@ class _Reader:
             measured = self.genes.iloc[rows[rows >= 0]]
             hints = pd.concat([self.names, measured["entrez"], measured["symbol"]])
             found = read_associations(path, layout, self.options.taxon, hints)
-            if found.taxon != builtin.HUMAN_TAXON and not self.options.genes:
-                self.genes, n_known = catalogue(), 0
-            self.organism = "human" if found.taxon == builtin.HUMAN_TAXON else ""
+            if organism_named(found.taxon) != self.organism and not self.options.genes:
+                self.genes, self.built_in, n_known = catalogue(), None, 0
+            self.organism = organism_named(found.taxon)
             self.genes, rows = merge_genes(self.genes, found.genes)
             links = found.links.assign(gene=rows[found.links["gene"]])
             version, remarks = found.version, found.remarks
@@ -150,19 +198,16 @@ class _Reader:
         terms, membership, mode = propagate(ontology, direct, self.options.propagation)
         is_go = terms["term_id"].str.startswith("GO:").all()
         releases = (
-            Release("Gene Ontology", ontology.version, "CC BY 4.0")
-            if is_go
-            else Release(obo.name, ontology.version),
+            go_release(ontology.version) if is_go else Release(obo.name, ontology.version),
             Release(path.name, version),
         )
         self.parts.append(Sources(terms, membership, releases, mode + remarks + resolved))
 
     def add_gene_sets(self, source: str, path: Path) -> None:
-
-        if any((part.terms["source"] == source).any() for part in self.parts):
-            self.parts = [part.without(source) for part in self.parts]
+        if source in self.offered or any(source in part.names for part in self.parts):
+            self.parts = [part.only(set(part.names) - {source}) for part in self.parts]
             self.remarks += Remarks((f"{path.name} replaces the annotation's own {source}.",))
-        sets = read_gene_sets(path, self.recognise)
+        sets = self.translate(source, read_gene_sets(path, self.recognise))
         n_known = int((self.genes["entrez"] + self.genes["ids"] != "").sum())
         members, remarks = self.place_members(sets, path.name)
         remarks += self.check_overlap(members["gene"].unique(), n_known, path.name)
@@ -172,14 +217,28 @@ class _Reader:
         membership = incidence(members["term"], members["gene"], shape)
         self.parts.append(Sources(terms, membership, (Release(path.name, ""),), remarks))
 
+    def translate(self, source: str, sets: GeneSets) -> GeneSets:
+        """Put the organism's own genes in place of their orthologues, if the sets are human."""
+        if not self.built_in or self.organism == "human":
+            return sets
+        names = pd.Series(sets.members["gene"].unique(), dtype="str")
+        if recognise_organism(distinct_names(names)) != "human":
+            return sets
+        self.from_human.append(source)
+        members = sets.members.merge(self.built_in.own_symbols(names), on="gene")
+        return replace(sets, members=members.assign(gene=members["own"])[["term", "gene"]])
+
+    def without_probes(self, names: pd.Series) -> pd.Series:
+        return through_probes(*map(clean_names, (names, *self.probes)))
+
     def recognise(self, names: pd.Series) -> Bools:
-        names = through_probes(clean_names(names), *self.probes)
+        names = self.without_probes(names)
         return is_among(names, self.names) | (match_names(names, self.genes)["row"].to_numpy() >= 0)
 
     def place_members(self, sets: GeneSets, file: str) -> tuple[pd.DataFrame, Remarks]:
         """Return the members with rows of the catalogue for names; unknown names join it."""
         codes, names = sets.members["gene"].factorize(sort=True)
-        matches = match_names(through_probes(clean_names(names), *self.probes), self.genes)
+        matches = match_names(self.without_probes(names), self.genes)
         remarks = sets.remarks + check_case(matches, self.genes, file)
         is_date = matches["route"] == Route.DATE
         new = (matches["row"] < 0) & (matches["name"] != "") & ~is_date
@@ -224,30 +283,13 @@ def _with_files(options: AnnotationOptions, folder: Path, manifest: Manifest) ->
 
 
 def _as_downloaded(annotation: Annotation, manifest: Manifest) -> Annotation:
-    known = {d.file: Release(d.file, d.release, d.licence) for d in manifest.files.values()}
+    known = {
+        file.file: Release(file.file, file.release, file.licence, _CREDITS.get(part, ""))
+        for part, file in manifest.files.items()
+    }
     releases = tuple(known.get(release.name, release) for release in annotation.releases)
     return replace(annotation, releases=releases, organism=manifest.organism)
 
 
 def _names_source(choice: str, source: str) -> bool:
     return choice.casefold() in (source.casefold(), source.casefold().partition(":")[0])
-
-
-def _with_sources(annotation: Annotation, choices: tuple[str, ...]) -> Annotation:
-    if not choices:
-        return annotation
-    sources = list(annotation.terms["source"].unique())
-    for choice in choices:
-        if not any(_names_source(choice, source) for source in sources):
-            cause = f'"{choice}" is not one of the sources, which are {listing(sources, most=20)}.'
-            fix = did_you_mean(choice, sources, "Choose among these.")
-            raise input_error(SPEC, "annotation.sources", cause, fix)
-    chosen = [source for source in sources if any(_names_source(c, source) for c in choices)]
-    rows = np.flatnonzero(annotation.terms["source"].isin(chosen))
-    terms = annotation.terms.iloc[rows].reset_index(drop=True)
-    return replace(
-        annotation,
-        terms=terms,
-        membership=annotation.membership[rows],
-        gene_sets_only=bool((terms["depth"] < 0).all()),
-    )

@@ -58,16 +58,26 @@ def clean_names(names: Sequence[str] | pd.Series) -> pd.Series:
     )
 
 
-def match_names(names: Sequence[str] | pd.Series, genes: pd.DataFrame) -> pd.DataFrame:
+def distinct_names(names: Sequence[str] | pd.Series) -> pd.Series:
+    """Return the cleaned names, sorted, without repeats and blanks."""
+    distinct = clean_names(names).drop_duplicates().sort_values(ignore_index=True)
+    return distinct[distinct != ""]
+
+
+def match_names(
+    names: Sequence[str] | pd.Series, genes: pd.DataFrame, *, exact: bool = False
+) -> pd.DataFrame:
     """Return the cleaned `name`, the catalogue `row` (or -1) and the `route` of each name.
 
     A name is tried as a symbol, an identifier, a symbol in another case and a synonym; then as a
-    damaged symbol, and as a list of names. The first way that knows it decides.
+    damaged symbol, and as a list of names. The first way that knows it decides. With `exact`, only
+    the first two are tried.
     """
     cleaned = clean_names(names)
     codes, distinct = cleaned.factorize()
     found = _Search(pd.Series(distinct), genes)
-    for step in (found.look_up, found.look_up_loosely, found.repair, found.split):
+    found.look_up()
+    for step in () if exact else (found.look_up_loosely, found.repair, found.split):
         if (found.rows == _NONE).any():
             step()
     rows = np.maximum(found.rows, _NONE)

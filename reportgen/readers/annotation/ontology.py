@@ -6,14 +6,17 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from reportgen.annotation import Release
 from reportgen.arrays import Bools, Ints
 from reportgen.errors import SPEC, did_you_mean, input_error
 from reportgen.readers.annotation.sources import incidence
+from reportgen.readers.annotation.term_names import term_page
 from reportgen.remarks import Remarks
 from reportgen.spec.annotation import Propagation
 from reportgen.wording import count, listing
 
-GO_PAGE = "https://amigo.geneontology.org/amigo/term/"
+CC_BY = "CC BY 4.0"
+GO_SOURCES = ("GO:BP", "GO:CC", "GO:MF")
 EVIDENCE_CODES = (
     *("EXP", "IDA", "IPI", "IMP", "IGI", "IEP", "HTP", "HDA", "HMP", "HGI", "HEP"),
     *("IBA", "IBD", "IKR", "IRD", "ISS", "ISO", "ISA", "ISM", "IGC", "RCA"),
@@ -37,6 +40,12 @@ class Ontology:
     version: str = ""
     successors: dict[str, str] = field(default_factory=dict)  # old id -> current id
     obsolete: frozenset[str] = frozenset()
+
+
+def go_release(version: str, doi: str = "") -> Release:
+    """Credit GO as its citation policy asks: the release, its DOI and the Consortium's papers."""
+    papers = "© The Gene Ontology Consortium; Ashburner et al. 2000; Gene Ontology Consortium 2023"
+    return Release("Gene Ontology", version, CC_BY, f"doi:{doi}; {papers}" if doi else papers)
 
 
 def depths(parents: sparse.csr_array) -> Ints:
@@ -70,7 +79,7 @@ def propagate(
     below = incidence(reached, starts, (len(ontology.terms), len(annotated)))
     used = np.flatnonzero(np.diff(below.indptr))
     terms = ontology.terms.iloc[used].reset_index(drop=True)
-    terms["url"] = (GO_PAGE + terms["term_id"]).where(terms["term_id"].str.startswith("GO:"), "")
+    terms["url"] = term_page(terms["term_id"])
     terms["depth"] = depths(ontology.parents)[used]
     return terms, below[used] @ direct[annotated], Remarks(notes=(_PROPAGATION[mode],))
 

@@ -1,13 +1,28 @@
-"""Readable names for gene sets that MSigDB spells in capitals and underscores."""
+"""Readable names and lasting links for gene sets."""
 
 import re
 from collections.abc import Mapping
+
+import pandas as pd
 
 _MSIGDB = re.compile(
     r"(?:HALLMARK|REACTOME|WP|KEGG(?:_MEDICUS)?|BIOCARTA|PID|GO(?:BP|MF|CC)?|HP)_([A-Z0-9_]+)"
 )
 # MSigDB drops the hyphen of "exercise-induced".
 _JOINED = re.compile(r"(?<=[a-z]{4})(?<!cor)(?=(?:induced|mediated|related|associated)$)")
+_PAGES = {
+    r"GO:\d+": "https://amigo.geneontology.org/amigo/term/",
+    r"R-[A-Z]{3}-\d+": "https://reactome.org/content/detail/",
+    r"WP\d+": "https://www.wikipathways.org/instance/",
+}
+
+
+def term_page(ids: pd.Series) -> pd.Series:
+    """Return the address of each accession of GO, Reactome or WikiPathways; "" for other ids."""
+    urls = pd.Series("", ids.index, dtype="str")
+    for pattern, page in _PAGES.items():
+        urls = urls.mask(ids.str.fullmatch(pattern), page + ids)
+    return urls
 
 
 def readable_name(name: str, spellings: Mapping[str, str]) -> str:

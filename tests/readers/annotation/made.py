@@ -137,14 +137,15 @@ def read_go(folder, associations=GAF, names=tuple(GENES), obo=OBO, **options):
     return read(names, ontology=ontology, associations=path, **options)
 
 
-def members(annotation):
-    """Return the symbols of each term, by its id."""
+def members(annotation, only=None):
+    """Return the symbols of each term, or of one, by its id."""
     symbols, matrix = annotation.genes["symbol"].to_numpy(), annotation.membership
     return {
         term: set(symbols[matrix.indices[start:stop]])
         for term, start, stop in zip(
             annotation.terms["term_id"], matrix.indptr, matrix.indptr[1:], strict=False
         )
+        if only in (None, term)
     }
 
 

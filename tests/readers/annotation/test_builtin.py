@@ -3,7 +3,6 @@ import subprocess
 import pytest
 
 from reportgen.errors import InputError
-from reportgen.remarks import Skipped
 from reportgen.resources import shipped
 from tests.readers.annotation.made import members, read, write
 
@@ -20,9 +19,9 @@ def test_the_six_sources_are_there_with_readable_names_and_links(human):
     assert human.genes["symbol"].is_unique
 
 
-def test_the_shipped_data_is_under_eight_megabytes():
+def test_the_shipped_data_is_under_fifteen_megabytes():
     files = [*shipped("sample_data").rglob("*"), *shipped("data").rglob("*")]
-    assert sum(file.stat().st_size for file in files) < 8e6
+    assert sum(file.stat().st_size for file in files) < 15e6
 
 
 def test_cellular_components_agree_with_bioconductor(human, rscript):
@@ -36,32 +35,6 @@ def test_cellular_components_agree_with_bioconductor(human, rscript):
         pytest.skip("org.Hs.eg.db 3.16.0 is not installed")
     symbols = human.genes.set_index("entrez")["symbol"]
     assert members(human)["GO:0005840"] == set(symbols[done.stdout.split()])
-
-
-@pytest.mark.parametrize(
-    "names",
-    [SYMBOLS, ["7157", "915", "60", "2597.0", "4609"], ["ENSG00000141510.17", "ENSG00000999999"]],
-)
-def test_plainly_human_genes_get_the_built_in_annotation(names):
-    assert read(names).organism == "human"
-
-
-@pytest.mark.parametrize(
-    "names",
-    [
-        [symbol.capitalize() for symbol in SYMBOLS],
-        [symbol.lower() for symbol in SYMBOLS],
-        [*SYMBOLS, "ENSSSCG00000017950"],
-        ["22059", "12500", "11461", "14433"],
-        [str(number) for number in range(1, 1001)],
-        ["1007_s_at", "1053_at"],
-    ],
-    ids=["mouse", "zebrafish", "pig", "mouse Entrez", "row numbers", "probes"],
-)
-def test_other_identifiers_do_not(names):
-    skipped = read(names)
-    assert isinstance(skipped, Skipped)
-    assert "reportgen fetch" in skipped.reason
 
 
 def test_row_numbers_do_not_pass_for_entrez_ids():

@@ -73,7 +73,7 @@ def contents(folder):
 def test_a_fetched_folder_is_an_annotation_with_its_releases(fetch, tmp_path):
     seen = []
     fetch(progress=lambda *report: seen.append(report))
-    annotation = read(directory=tmp_path)
+    annotation = read(directory=tmp_path, sources=["GO", "Reactome"])
     assert members(annotation) == PROPAGATED | {"R-MMU-1": {"Aa1", "Bb2"}}
     assert annotation.organism == "mouse"
     assert {r.version for r in annotation.releases} == {"2024-01-17", "2024-01-18", "2024-03-05"}

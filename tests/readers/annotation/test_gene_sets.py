@@ -59,7 +59,7 @@ def test_names_and_links_come_from_the_description(tmp_path):
     ]
     terms = read_sets(tmp_path, "t.gmt", lines(rows)).terms
     assert terms[["term_id", "term_name", "url"]].to_numpy().tolist() == [
-        ["GO:0000001", "a process", ""],
+        ["GO:0000001", "a process", "https://amigo.geneontology.org/amigo/term/GO:0000001"],
         ["KEGG_DNA_REPLICATION", "DNA replication", "https://example.org/dna"],
         ["MY_SET", "MY_SET", ""],
         ["R-MMU-1", "Cell Cycle", "https://reactome.org/content/detail/R-MMU-1"],
@@ -114,11 +114,23 @@ def test_unusable_sets_are_refused(tmp_path, name, text, message):
         read_sets(tmp_path, name, text)
 
 
-def test_mouse_symbols_with_human_sets_are_refused(tmp_path):
-    names = ["Actb", "Gapdh", "Egfr", "Cdk1", "Rpl3"]
-    with pytest.raises(InputError, match="mouse or rat"):
-        annotation = read_sets(tmp_path, "t.gmt", "set\t\t" + "\t".join(names).upper(), names)
-        identify(names, names, annotation, file="m")
+def test_human_sets_reach_mouse_genes_through_their_orthologues(tmp_path):
+    names = ["Actb", "Trp53", "Egfr", "C3", "Rpl3"]
+    annotation = read_sets(tmp_path, "t.gmt", "set\t\tACTB\tTP53\tC3\tCDK1\tCXCL8", names)
+    assert members(annotation) == {"set": {"Actb", "Trp53", "C3", "Cdk1"}}
+    assert "by orthology" in annotation.methods(identify(names, names, annotation, file="m")[0])
+
+
+def test_wikipathways_own_names_are_taken_apart(tmp_path):
+    name = "Glutathione metabolism (50% rule)%WikiPathways_20240910%WP100%Homo sapiens"
+    terms = read_sets(tmp_path, "t.gmt", f"{name}\thttps://example.org/WP100_r1\tAa1\n").terms
+    assert terms[["term_id", "term_name", "url"]].to_numpy().tolist() == [
+        [
+            "WP100",
+            "Glutathione metabolism (50% rule)",
+            "https://www.wikipathways.org/instance/WP100",
+        ]
+    ]
 
 
 @pytest.mark.parametrize(

@@ -133,7 +133,7 @@ def test_gzip_byte_order_mark_and_line_ends_change_nothing(tmp_path, line_end):
 @pytest.mark.parametrize(
     "keys",
     [
-        {"organism": "mouse"},
+        {"organism": "fly"},
         {"organism": "human", "directory": "d"},
         {"ontology": "o"},
         {"genes": "g"},
