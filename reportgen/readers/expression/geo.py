@@ -99,8 +99,7 @@ def read_geo_platform(path: Path) -> Table:
 
 
 def _entities(path: Path) -> list[_Entity]:
-    # GEO passes on stray bytes in submitters' free text, which nobody could mend in a download.
-    content = read_bytes(path).decode(errors="replace").encode()
+    content = read_bytes(path)
     entities = [_Entity()]
     position = line = 0
     while position < len(content):

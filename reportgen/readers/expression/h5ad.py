@@ -11,13 +11,13 @@ from scipy import sparse
 from reportgen.arrays import Floats
 from reportgen.errors import did_you_mean, input_error
 from reportgen.readers.expression.matrix import Matrix
-from reportgen.readers.text.files import check_shape
+from reportgen.readers.text.files import check_shape, read_signature
 from reportgen.readers.text.table import tidy
 from reportgen.wording import listing
 
 
-def is_hdf5(start: bytes) -> bool:
-    return start.startswith(b"\x89HDF")
+def is_hdf5(path: Path) -> bool:
+    return read_signature(path) == b"\x89HDF"
 
 
 def read_h5ad(path: Path, layer: str | None) -> Matrix:

@@ -43,7 +43,7 @@ def read_matrix(path: Path, sheet: str | None = None, listed: Collection[str] = 
     Columns with the `listed` headings are samples, though they sound like descriptions.
     """
     start = read_start(path)
-    if is_hdf5(start):
+    if is_hdf5(path):
         return read_h5ad(path, sheet)
     if is_gct(start):
         return read_gct(path)

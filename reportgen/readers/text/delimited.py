@@ -1,8 +1,7 @@
 """Splitting delimited text into cells. `table` decides what they mean.
 
 The standard `csv` module defines the result. Text with no separator inside quotation marks, which
-is nearly all of it, is split several times faster as an array, without a Python string for each
-cell.
+is nearly all of it, is split by Arrow, without a Python string for each cell.
 """
 
 import csv
@@ -15,11 +14,12 @@ from itertools import islice
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from reportgen.arrays import Ints
 from reportgen.errors import input_error
 from reportgen.parallel import Workers
-from reportgen.readers.text.files import MAX_LINE_BYTES, MAX_LINES, past_limit
+from reportgen.readers.text.files import MAX_LINE_BYTES, past_limit
 
 Row = tuple[int, list[str]]  # a line number and its cells
 
@@ -96,7 +96,7 @@ def split_all(
 
     def split(piece: tuple[slice, int]) -> tuple[pa.Array, Ints]:
         text, line = content[piece[0]], piece[1]
-        rows = _split_plain(text.removesuffix(b"\n") + b"\n", dialect)
+        rows = _split_plain(text.removesuffix(b"\n"), dialect)
         if rows is not None:
             return rows, line + np.arange(len(rows))
         lines, cells = zip(*split_rows(lines_of(text), dialect, line), strict=True)
@@ -122,8 +122,6 @@ def _pieces(content: bytes, start: int, dialect: Dialect, line: int) -> Iterator
         yield slice(start, stop), line
         line += int(np.count_nonzero(array[start:stop] == _LINE_END))
         start = stop
-        if line > MAX_LINES:
-            raise past_limit(dialect.file, MAX_LINES, "lines")
 
 
 def _next_line(content: bytes, position: int) -> int:
@@ -132,23 +130,12 @@ def _next_line(content: bytes, position: int) -> int:
 
 def _split_plain(text: bytes, dialect: Dialect) -> pa.ListArray | None:
     """Split whole lines at every separator; None if quotation marks make that wrong."""
-    separator = dialect.separator.encode()
-    array = np.frombuffer(text, np.uint8)
-    is_end = (array == separator[0]) | (array == _LINE_END)
-    ends = np.flatnonzero(is_end)
-    offsets = np.zeros(len(ends) + 1, np.int32)
-    offsets[1:] = ends - np.arange(len(ends))
-    marks = separator + b"\n"
-    if dialect.quoted and b'"' in text:
-        quotes = np.flatnonzero(array == _QUOTE)
-        opening, closing = quotes[::2], quotes[1::2]
-        cells = np.searchsorted(ends, opening)
-        # Each pair must enclose one whole cell. Before the first cell, -1 is the last line end.
-        if not (is_end[opening - 1].all() and np.array_equal(ends[cells], closing + 1)):
-            return None
-        offsets[1:] -= 2 * np.bincount(cells, minlength=len(ends)).cumsum()
-        marks += b'"'
-    letters = pa.py_buffer(text.translate(None, marks))
-    flat = pa.StringArray.from_buffers(len(ends), pa.py_buffer(offsets), letters)
-    last_cells = np.searchsorted(ends, np.flatnonzero(array == _LINE_END))
-    return pa.ListArray.from_arrays(np.append(0, last_cells + 1).astype(np.int32), flat)
+    lines = pc.split_pattern(pa.array([text], pa.string()), "\n").flatten()
+    rows = pc.split_pattern(lines, dialect.separator)
+    if not (dialect.quoted and b'"' in text):
+        return rows
+    cells = rows.values
+    enclosed = pc.match_substring_regex(cells.filter(pc.starts_with(cells, '"')), '^"[^"]*"$')
+    if enclosed.false_count or 2 * len(enclosed) != text.count(b'"'):
+        return None
+    return pa.ListArray.from_arrays(rows.offsets, pc.ascii_trim(cells, '"'))

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from io import BufferedIOBase
 from pathlib import Path
 
+import chardet
 from isal import igzip, isal_zlib
 
 from reportgen.errors import InputError, input_error
@@ -18,6 +19,8 @@ MAX_LINES = 50_000_000  # of any file
 MAX_LINE_BYTES = 2**25
 
 _READ_UNMEASURED = 2**27
+# What Excel and Windows save. With more candidates, short Western files are mistaken for others.
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 
 
 @contextmanager
@@ -34,14 +37,20 @@ def open_bytes(path: Path) -> Iterator[BufferedIOBase]:
         raise input_error(path.name, "", cause, "Name a file that you may read.") from None
 
 
-def read_start(path: Path, size: int = 2**16) -> bytes:
-    """Return the first bytes of a file, to tell its format by."""
+def read_signature(path: Path) -> bytes:
+    """Return the bytes by which a binary format is told."""
     with open_bytes(path) as stream:
-        return stream.read(size).removeprefix(BOM_UTF8)
+        return stream.read(4)
+
+
+def read_start(path: Path, size: int = 2**16) -> bytes:
+    """Return the start of a text file as UTF-8, to tell its format by; nothing for other files."""
+    with open_bytes(path) as stream:
+        return _as_utf8(stream.read(size)) or b""
 
 
 def read_bytes(path: Path) -> bytes:
-    """Return a text file's content, with no byte-order mark and "\\n" for every line end."""
+    """Return a text file's content as UTF-8, with "\\n" for every line end."""
     with open_bytes(path) as stream:
         # A value takes two bytes at least, so a plain file of this size is within the limits.
         unmeasured = max(_READ_UNMEASURED, min(path.stat().st_size + 1, 2 * MAX_VALUES))
@@ -51,7 +60,29 @@ def read_bytes(path: Path) -> bytes:
             _check_size(stream, path.name)
             stream.seek(0)
             content = stream.read()
-    return plain_lines(content)
+    text = plain_text(content, path.name)
+    if len(text) > MAX_LINES and text.count(b"\n") > MAX_LINES:
+        raise past_limit(path.name, MAX_LINES, "lines")
+    return text
+
+
+def plain_text(content: bytes, file: str) -> bytes:
+    """Return text of any usual encoding as UTF-8, with "\\n" for every line end."""
+    text = _as_utf8(content)
+    if text is None:
+        fix = 'Unpack it (only gzip is read), or save it as "CSV UTF-8" or .xlsx.'
+        raise input_error(file, "", "It is neither text nor a workbook.", fix)
+    return plain_lines(text)
+
+
+def _as_utf8(content: bytes) -> bytes | None:
+    """Return text in UTF-8, or None for what is not text."""
+    encoding = chardet.detect(
+        content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS, compat_names=False
+    )["encoding"]
+    if encoding == "ascii":  # spares two copies of a large file
+        return content
+    return None if encoding is None else content.decode(encoding, "replace").encode()
 
 
 def plain_lines(content: bytes) -> bytes:
@@ -61,18 +92,8 @@ def plain_lines(content: bytes) -> bytes:
 
 
 def read_text(path: Path) -> str:
-    """Return a UTF-8 file's text, with "\\n" for every line end."""
-    return decode(read_bytes(path), path.name)
-
-
-def decode(content: bytes, file: str, first_line: int = 1) -> str:
-    """Return UTF-8 bytes as text, or name the line that is something else."""
-    try:
-        return content.decode()
-    except UnicodeDecodeError as error:
-        line = first_line + content.count(b"\n", 0, error.start)
-        fix = 'Save it as UTF-8 text ("CSV UTF-8" in Excel); only gzip is unpacked.'
-        raise input_error(file, f"line {line}", "This is not UTF-8 text.", fix) from None
+    """Return a file's text, with "\\n" for every line end."""
+    return read_bytes(path).decode()
 
 
 def check_shape(file: str, rows: int, samples: int) -> None:

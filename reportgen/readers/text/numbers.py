@@ -1,4 +1,4 @@
-"""Cells as numbers, with decimal points or commas, and the many spellings of a gap."""
+"""Cells as numbers, with decimal points or commas, and the many spellings of a missing value."""
 
 from dataclasses import dataclass
 
@@ -17,19 +17,12 @@ GAPS = frozenset(
     | {"[not available]", "[not applicable]", "[not evaluated]", "[unknown]"}
     | {"[pending]", "[discrepancy]", "[completed]"}
 )
-_NUMERIC_GAPS = GAPS | {
-    "none",
-    "nd",
-    "n.d.",
-    "-",
-    ".",
-    "inf",
-    "-inf",
-    "+inf",
-    "infinity",
-    "-infinity",
-}
-
+_NUMERIC_GAPS = (
+    GAPS
+    | {"none", "nd", "n.d.", "n/d", "-", ".", "inf", "+inf", "infinity", "1.#qnan", "-nan"}
+    | {"undetermined", "undet.", "no ct", "no cq", "filtered", "not detected"}
+)
+_LOG_OF_ZERO = ["-inf", "-infinity"]
 _COMMON_GAPS = ["", "NA", "NaN", "null"]
 
 
@@ -64,24 +57,41 @@ def find_notation(cells: pa.Array, separator: str) -> Notation:
         matching(Notation(".", ",").pattern),
         matching(Notation(",", ".").pattern),
     )
+    either = with_point & with_comma
+    has_comma, has_point = either & matching(","), either & matching(r"\.")
+    hundreds = matching(r"^[1-9]\d\d$")
+
+    def run_on_from_hundreds(marked: Bools) -> bool:
+        """Decimals that are dropped from "367" would leave some cells with one or two of them."""
+        return all(len(cells.filter(which).unique()) >= 5 for which in (marked, hundreds))
+
     n_point, n_comma = (with_point & ~with_comma).sum(), (with_comma & ~with_point).sum()
     if n_point or n_comma:
         decimal, other = ".," if n_point >= n_comma else ",."
         # One "7,695" among values such as "7.61" is a slip, and not seven thousand.
-        grouped = matching(rf"^[+-]?\d+[{other}]\d{{3}}[.,]\d+$")
-        return Notation(decimal, other if (grouped & (with_point | with_comma)).any() else "")
-    has_comma, has_point = with_comma & matching(","), with_point & matching(r"\.")
+        grouped = matching(rf"^[+-]?\d+[{other}]\d{{3}}[.,]\d+$") & (with_point | with_comma)
+        in_use = grouped.any() or run_on_from_hundreds(has_comma if other == "," else has_point)
+        return Notation(decimal, other if in_use else "")
+    if not matching(r"^\d{4,}$").any():
+        for marked, notation in ((has_comma, Notation(".", ",")), (has_point, Notation(",", "."))):
+            if run_on_from_hundreds(marked):
+                return notation
     if has_comma.any() and separator == ";":
         return Notation(",")
     if has_comma.any():
         raise AmbiguousNumberError(cells[int(has_comma.argmax())].as_py())
-    if has_point.sum() >= 10 and matching(r"^[1-9]\d\d$").any():
+    if has_point.sum() >= 10 and hundreds.any():
         raise AmbiguousNumberError(cells[int(has_point.argmax())].as_py())
     return Notation()
 
 
 def parse_cells(cells: pa.Array, notation: Notation) -> tuple[Floats, Bools]:
-    """Return the cells as numbers, and which are words. Gaps, infinities and words become NaN."""
+    """Return the cells as numbers, and which are words. What is not a finite number is NaN."""
+    values, is_word = _parse(cells, notation)
+    return np.where(np.isinf(values), np.nan, values), is_word
+
+
+def _parse(cells: pa.Array, notation: Notation) -> tuple[Floats, Bools]:
     is_word = np.zeros(len(cells), bool)
     numbers = None
     if notation == Notation():
@@ -92,15 +102,14 @@ def parse_cells(cells: pa.Array, notation: Notation) -> tuple[Floats, Bools]:
         cells = _plainly(cells).fill_null("")
         is_number = pc.match_substring_regex(cells, notation.pattern)
         is_gap = pc.is_in(cells, pa.array(sorted(_NUMERIC_GAPS)))
+        is_number = pc.or_(is_number, pc.is_in(cells, pa.array(_LOG_OF_ZERO)))
         is_word = ~pc.or_(is_number, is_gap).to_numpy(zero_copy_only=False)
         cells = pc.if_else(is_number, cells, "nan")
         for old, new in ((" ", ""), (notation.thousands, ""), (notation.decimal, ".")):
             if old != new:
                 cells = pc.replace_substring(cells, old, new)
         numbers = pc.cast(cells, pa.float64())
-    values = numbers.to_numpy(zero_copy_only=False)
-    infinite = np.isinf(values)
-    return np.where(infinite, np.nan, values) if infinite.any() else values, is_word
+    return numbers.to_numpy(zero_copy_only=False), is_word
 
 
 def parse_rows(rows: pa.ChunkedArray, columns: Ints, notation: Notation) -> tuple[Floats, Bools]:
@@ -119,8 +128,9 @@ def parse_rows(rows: pa.ChunkedArray, columns: Ints, notation: Notation) -> tupl
         cells = pa.Array.from_buffers(
             pa.string(), len(wanted), [bitmap, *chunk.values.buffers()[1:]]
         )
-        numbers, is_word = parse_cells(cells, notation)
+        numbers, is_word = _parse(cells, notation)
         numbers.take(at, out=values[block], mode="clip")
+        values[block][np.isinf(values[block])] = np.nan
         if is_word.any():
             words[block] = is_word[at]
 

@@ -32,11 +32,7 @@ from reportgen.readers.text.delimited import (
     split_all,
     split_rows,
 )
-from reportgen.readers.text.files import (
-    decode,
-    read_bytes,
-    read_text,
-)
+from reportgen.readers.text.files import read_bytes, read_text
 from reportgen.readers.text.workbook import is_workbook, read_sheet
 
 
@@ -51,6 +47,7 @@ class Table:
     header_line: int = 0
     separator: str = ""  # empty for a sheet
     sheet: str = ""
+    over_header: tuple[str, ...] = ()  # the row just above the header, such as merged cells
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -126,7 +123,7 @@ def read_table(
     comment
         What starts a line to pass over. A lone header written as "#tax_id ..." is still found.
     sheet
-        The sheet of a workbook; by default the largest.
+        The sheet of a workbook; by default the largest that is visible.
     """
     if is_workbook(path):
         name, rows = read_sheet(path, sheet)
@@ -148,12 +145,10 @@ def parse_table(
     comment: str = "#",
     titled: bool = True,
 ) -> Table:
-    """Read a table from the part of a file that starts at `first_line`, as `read_table` does.
+    """Read a table from UTF-8 text that starts at `first_line` of a file, as `read_table` does.
 
     Where `titled` is false, the format allows no rows above the header.
     """
-    if not content.isascii():
-        decode(content, file, first_line)
     dialect = Dialect(file, separator or find_separator(lines_of(content), comment), quoted)
     if dialect.separator == " ":
         content = re.sub(rb"(?m)^ | $", b"", re.sub(rb"  +", b" ", content))
@@ -167,7 +162,7 @@ def parse_table(
     rows, lines = split_all(content, start, dialect, body[0][0])
     table = Table(file, [], rows, lines, separator=dialect.separator)
     width = _usual_width(body)
-    return _with_header(_only_data(table, width, comment), above, width)
+    return _with_header(_only_data(table, width, comment), above, width, _data_rows(head, comment))
 
 
 def read_rows(path: Path, *, separator: str | None = None, comment: str = "#") -> list[Row]:
@@ -265,7 +260,7 @@ def _from_sheet(
     rows, width = rows[body[0][0] - 1 :], len(rows[0])
     cells = pa.chunked_array([rows[block] for block in blocks(len(rows), 1024)], ROWS)
     table = Table(file, [], cells, body[0][0] + np.arange(len(rows)), sheet=sheet)
-    return _with_header(_only_data(table, width, comment), above, width)
+    return _with_header(_only_data(table, width, comment), above, width, _data_rows(head, comment))
 
 
 def _is_blank(rows: pa.ChunkedArray) -> Bools:
@@ -284,8 +279,8 @@ def _only_data(table: Table, width: int, comment: str) -> Table:
     return table.take(np.flatnonzero(~unwanted)) if unwanted.any() else table
 
 
-def _with_header(table: Table, header: Row | None, width: int) -> Table:
-    """Name the columns. `width` is the usual number of cells in a row."""
+def _with_header(table: Table, header: Row | None, width: int, head: list[Row]) -> Table:
+    """Name the columns. `width` is the usual number of cells in a row; `head`, the first rows."""
 
     def has_cells_from(column: int) -> Bools:
         longer = table.widths > column
@@ -307,7 +302,8 @@ def _with_header(table: Table, header: Row | None, width: int) -> Table:
             names.insert(0, "")
         rest = pc.list_slice(table.take(np.flatnonzero(beyond)).rows, len(names))
         names += [""] * max(map(reach, rest.to_pylist()))
-    return replace(table, names=names, header_line=line)
+    over = tidy(pa.array(dict(head).get(line - 1, []), pa.string())).to_pylist()
+    return replace(table, names=names, header_line=line, over_header=tuple(over))
 
 
 def _no_rows(file: str) -> InputError:

@@ -31,6 +31,7 @@ from tests.readers.made import (
 )
 
 ROWS = [line.split("\t") for line in matrix_text().splitlines()]
+HUNDREDS = range(101, 106)
 GCT = "#1.2\n3\t4\n" + text_of([row[0], "na", *row[1:]] for row in ROWS)
 SERIES = (
     '!Series_title\t"A study"\n'
@@ -121,6 +122,8 @@ def test_gaps_are_missing_and_never_zero():
         (["1.234,5", "2.000", "3"], ";", [1234.5, 2000, 3]),
         (["1\u00a0234,5", "0,5", "1E-2"], ";", [1234.5, 0.5, 0.01]),
         (["7,695", "7,583"], ";", [7.695, 7.583]),
+        ([*HUNDREDS, *(f"1,{n}" for n in HUNDREDS)], "\t", [*range(101, 106), *range(1101, 1106)]),
+        ([*HUNDREDS, *(f"1.{n}" for n in HUNDREDS)], ";", [*range(101, 106), *range(1101, 1106)]),
         (["−1.5", " +2 ", "１２"], "\t", [-1.5, 2, 12]),
     ],
 )

@@ -1,5 +1,6 @@
 """The table reader finds the same cells however they are saved."""
 
+import bz2
 import csv
 import datetime
 import gzip
@@ -53,6 +54,26 @@ def test_ways_of_saving_give_the_same_cells(tmp_path, content):
     assert cells_of(read_table(write(tmp_path, "t.txt", content))) == CELLS
 
 
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-8-sig", "utf-16", "utf-16-le"])
+def test_short_western_files_keep_their_letters(tmp_path, encoding):
+    for word in ["é", "Müller", "contrôle", "5µM", "37°C", "Größe", "“high”", "IFN–g", "€5", "São"]:
+        text = f"sample;{word}\r\nS1;{word}\r\nS2;b\r\n"
+        table = read_table(write(tmp_path, "t.csv", text.encode(encoding)))
+        assert cells_of(table) == (["sample", word], [["S1", "S2"], [word, "b"]])
+
+
+@pytest.mark.parametrize(("encoding", "word"), [("utf-8", "TNFα"), ("cp1252", "é")])
+def test_one_letter_at_the_end_of_a_long_file_settles_its_encoding(tmp_path, encoding, word):
+    text = "g\t1.5\t2.5\n" * 50_000 + f"{word}\n"
+    assert files.read_text(write(tmp_path, "t", text.encode(encoding))) == text
+
+
+@pytest.mark.parametrize("text", ["\n" * 50 + PLAIN, PLAIN + "\r\n" * 50])
+def test_blank_lines_count_towards_the_limit(tmp_path, monkeypatch, text):
+    monkeypatch.setattr(files, "MAX_LINES", 50)
+    assert "more than 50 lines" in refusal(read_table, write(tmp_path, "t", text))
+
+
 @pytest.mark.parametrize("names", [["a"], ["a", "b", "c"]])
 def test_rs_short_header_leaves_the_row_names_unnamed(names):
     row = "\t".join(["r", *"x" * len(names)]) + "\n"
@@ -84,8 +105,7 @@ def test_rows_without_a_header_may_differ_in_length(tmp_path):
         ("a,b\n", "no rows of data"),
         ("a,b\n1,2\n3,4,5\n6,7\n", "line 3: This row has 3 cells"),
         ('a,b\n1,"2\n3,4\n5,6"\n7,8\n', "line 2: A quoted cell runs on"),
-        ("a,b\n1,é\n".encode("latin-1"), "line 2: This is not UTF-8"),
-        (PLAIN.encode("utf-16"), "not UTF-8"),
+        (bz2.compress(PLAIN.encode()), "neither text nor a workbook"),
         (gzip.compress(PLAIN.encode() * 99)[:-12], "cut short"),
         (b"PK\x03\x04 broken", "not a workbook"),
     ],
@@ -106,6 +126,28 @@ def test_a_workbook_gives_its_largest_sheet_or_the_one_named(tmp_path):
     assert cells_of(read_table(path)) == (["id", "x", "y"], columns)
     assert read_table(path, sheet="data").place(0) == 'sheet "Data", row 4'
     assert 'Did you mean "Data"' in refusal(read_table, path, sheet="Datas")
+
+
+def test_a_hidden_sheet_is_read_only_by_name(tmp_path):
+    book = openpyxl.Workbook()
+    for sheet, n_rows in ((book.active, 2), (book.create_sheet("Old"), 9)):
+        for row in range(n_rows):
+            sheet.append([f"r{row}", "x"])
+    book["Old"].sheet_state = "hidden"
+    book.save(path := tmp_path / "t.xlsx")
+    assert (len(read_table(path)), len(read_table(path, sheet="Old"))) == (1, 8)
+
+
+def test_a_far_cell_is_named_but_a_far_format_or_another_sheets_cell_is_harmless(tmp_path):
+    book = openpyxl.Workbook()
+    for line in PLAIN.splitlines():
+        book.active.append(line.split("\t"))
+    book.active["XFD1048576"].number_format = "0.00"
+    notes = book.create_sheet("Notes")
+    notes["A1"], notes["A2"], notes["XFD900000"] = "a", "b", " x"
+    book.save(path := tmp_path / "t.xlsx")
+    assert cells_of(read_table(path)) == CELLS
+    assert "cell XFD900000: This cell lies far" in refusal(read_table, path, sheet="Notes")
 
 
 @given(
