@@ -18,10 +18,18 @@ import pandas as pd
 from reportgen import __version__
 from reportgen.checksums import checksum
 from reportgen.errors import InputError, ReportgenError, did_you_mean, input_error
+from reportgen.organisms import BUILT_IN, DOWNLOADABLE, ORGANISMS, Organism, organism_named
 from reportgen.readers.annotation.associations import GAF, layout_of, read_associations
 from reportgen.readers.annotation.gene_info import read_gene_info
 from reportgen.readers.annotation.gene_sets import read_reactome_rows
-from reportgen.readers.annotation.manifest import MANIFEST, Download, Manifest, Part, read_manifest
+from reportgen.readers.annotation.manifest import (
+    MANIFEST,
+    Download,
+    Manifest,
+    Part,
+    is_intact,
+    read_manifest,
+)
 from reportgen.readers.annotation.obo import read_obo
 from reportgen.readers.text.files import read_bytes
 from reportgen.wording import listing
@@ -33,30 +41,9 @@ MAX_DOWNLOAD_BYTES = 2 * 10**9
 _CHUNK_BYTES = 2**18
 
 
-@dataclass(frozen=True)
-class Organism:
-    """How the providers name an organism."""
-
-    species: str
-    taxon: int
-    code: str  # of its GAF
-    group: str  # of its gene_info
-    in_reactome: bool = True
-
-
-ORGANISMS = {
-    "human": Organism("Homo_sapiens", 9606, "HUMAN-uniprot", "Mammalia"),
-    "mouse": Organism("Mus_musculus", 10090, "MOUSE-mod", "Mammalia"),
-    "rat": Organism("Rattus_norvegicus", 10116, "RAT-mod", "Mammalia"),
-    "zebrafish": Organism("Danio_rerio", 7955, "DANRE-mod", "Non-mammalian_vertebrates"),
-    "fly": Organism("Drosophila_melanogaster", 7227, "DROME-mod", "Invertebrates"),
-    "worm": Organism("Caenorhabditis_elegans", 6239, "CAEEL-mod", "Invertebrates"),
-    "yeast": Organism("Saccharomyces_cerevisiae", 559292, "YEAST-mod", "Fungi"),
-    "arabidopsis": Organism("Arabidopsis_thaliana", 3702, "ARATH-mod", "Plants", in_reactome=False),
-}
 ADDRESSES: dict[Part, str] = {
     "ontology": "https://current.geneontology.org/ontology/go-basic.obo",
-    "associations": "https://current.geneontology.org/annotations/gaf/{code}.gaf.gz",
+    "associations": "https://current.geneontology.org/annotations/gaf/{gaf}.gaf.gz",
     "genes": "https://ftp.ncbi.nlm.nih.gov/gene/DATA/GENE_INFO/{group}/{species}.gene_info.gz",
     "reactome": "https://reactome.org/download/current/NCBI2Reactome_All_Levels.txt",
 }
@@ -69,7 +56,7 @@ _FILES: dict[Part, tuple[str, str]] = {  # the name in the folder, and the licen
 
 
 @dataclass(frozen=True)
-class Patience:
+class Retries:
     """How long to wait for a server, and how often to try."""
 
     timeout: float = 60  # seconds without an answer
@@ -83,40 +70,59 @@ def fetch(
     addresses: Mapping[str, str] | None = None,
     mirror: str | None = None,
     progress: Progress = lambda name, received, size: None,
-    patience: Patience | None = None,
+    retries: Retries | None = None,
 ) -> list[str]:
     """Download and parse every file, and only then move them into `out`. Return lines to print.
+
+    GO needs all three of its files, but does without Reactome's, which may fail alone.
 
     `addresses` replaces entries of `ADDRESSES`; the other files are taken from `mirror`, if given,
     under their usual names.
     """
-    name = organism.casefold()
-    if name not in ORGANISMS:
-        fix = did_you_mean(name, ORGANISMS, f"Choose {listing(ORGANISMS, last='or')}.")
+    name = organism_named(organism)
+    if name not in DOWNLOADABLE:
+        choose = f"Choose {listing(DOWNLOADABLE, 20, 'or')}."
+        fix = "It is built in." if name else did_you_mean(organism, DOWNLOADABLE, choose)
         raise input_error("ORGANISM", "", f'There is no download for "{organism}".', fix)
     urls = resolve_addresses(ORGANISMS[name], addresses or {}, mirror)
-    _check_folder(out)
+    earlier = _earlier_download(out)
     try:
         out.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=out, prefix=".fetching-") as scratch:
             staging = Path(scratch)
-            files = {
-                part: _obtain(part, url, staging, ORGANISMS[name], progress, patience or Patience())
-                for part, url in urls.items()
-            }
+            files, told = _obtain_all(
+                urls, staging, ORGANISMS[name], progress, retries or Retries()
+            )
+            new = [download.file for download in files.values()]
+            if told:
+                kept, instead = _in_place_of_reactome(name, earlier, out)
+                files, told = files | kept, [*told, instead]
             manifest = Manifest(format_version=1, organism=name, files=files)
             (staging / MANIFEST).write_text(manifest.model_dump_json(indent=2) + "\n", "utf-8")
             # The manifest goes last: until then its checksums expose a half-moved folder.
-            for file in [*(download.file for download in files.values()), MANIFEST]:
+            for file in [*new, MANIFEST]:
                 (staging / file).replace(out / file)
     except OSError as error:
         raise ReportgenError(f"{out} cannot be written: {error.strerror}.") from None
     return [
         *(f"{d.file}: release {d.release or 'not stated'}, {d.licence}" for d in files.values()),
+        *told,
         "To use it, add this to the spec (the path is relative to the spec):",
         "[annotation]",
         f'directory = "{out.as_posix()}"',
     ]
+
+
+def _in_place_of_reactome(
+    organism: str, earlier: Manifest | None, out: Path
+) -> tuple[dict[Part, Download], str]:
+    """Return the earlier download of Reactome if it can stay, and a sentence on what builds use."""
+    last = earlier.files.get("reactome") if earlier and earlier.organism == organism else None
+    if last and is_intact(out, last):
+        return {"reactome": last}, "The folder keeps its earlier Reactome."
+    if organism in BUILT_IN:
+        return {}, "Builds will use the built-in Reactome."
+    return {}, "The folder holds GO alone."
 
 
 def resolve_addresses(
@@ -128,38 +134,56 @@ def resolve_addresses(
         raise input_error("--address", "", f'"{key}" is not a part of the annotation.', fix)
     urls = {}
     for part, template in ADDRESSES.items():
-        url = template.format_map(vars(organism))
+        url = template.format_map(vars(organism)).replace(" ", "_")
         if mirror:
-            url = f"{mirror.rstrip('/')}/{url.rpartition('/')[2]}"
+            folder = urlsplit(mirror)
+            path = f"{folder.path.rstrip('/')}/{url.rpartition('/')[2]}"
+            url = folder._replace(path=path).geturl()
         url = addresses.get(part, url)
         if not url.startswith(("http://", "https://")):
-            cause = f'"{url}" is not a web address.'
+            cause = f'"{_public(url)}" is not a web address.'
             raise input_error("--address", part, cause, "Start it with https:// or http://.")
         if part != "reactome" or organism.in_reactome:
             urls[part] = url
     return urls
 
 
-def _check_folder(out: Path) -> None:
-    """Refuse to replace files that an earlier download did not write."""
+def _earlier_download(out: Path) -> Manifest | None:
+    """Return the folder's manifest, and refuse to replace files that a download did not write."""
     if (out / MANIFEST).exists():
         with suppress(InputError):
-            read_manifest(out)
-            return
+            return read_manifest(out)
     names = [MANIFEST, *(file for file, _ in _FILES.values())]
     if taken := [name for name in names if (out / name).exists()]:
         cause = f"It holds {listing(taken)}, which `reportgen fetch` did not write."
         raise input_error(str(out), "", cause, "Choose another folder.")
+    return None
+
+
+def _obtain_all(
+    urls: dict[Part, str], folder: Path, organism: Organism, progress: Progress, retries: Retries
+) -> tuple[dict[Part, Download], list[str]]:
+    """Return the files that arrived, and what went wrong with Reactome's if that did not."""
+    files, faults = {}, []
+    for part, url in urls.items():
+        try:
+            files[part] = _obtain(part, url, folder, organism, progress, retries)
+        except ReportgenError as error:
+            fix = f"Try again later, or give another address with --address {part}=URL."
+            faults.append(f"{_public(url)}: {error} {fix}")
+            if part != "reactome":
+                raise ReportgenError(f"{faults[0]} Nothing in the folder has changed.") from None
+    return files, faults
 
 
 def _obtain(
-    part: Part, url: str, folder: Path, organism: Organism, progress: Progress, patience: Patience
+    part: Part, url: str, folder: Path, organism: Organism, progress: Progress, retries: Retries
 ) -> Download:
     file, licence = _FILES[part]
     path = folder / file
-    for pause in (*patience.pauses, None):
+    for pause in (*retries.pauses, None):
         try:
-            modified = _download(url, path, progress, patience.timeout)
+            modified = _download(url, path, progress, retries.timeout)
             downloaded = checksum(path)
             release = _parse(part, path, organism) or modified
             return Download(
@@ -181,10 +205,7 @@ def _obtain(
             cause = f"What the server sent is not the expected file. {error.faults[0].cause}"
         if pause is not None:
             time.sleep(pause)
-    raise ReportgenError(
-        f"{_public(url)}: {cause} Nothing in the folder has changed. Try again later, or give "
-        f"another address with --address {part}=URL."
-    )
+    raise ReportgenError(cause)
 
 
 def _public(url: str) -> str:
@@ -200,9 +221,7 @@ def _download(url: str, path: Path, progress: Progress, timeout: float) -> str:
         while chunk := response.read1(_CHUNK_BYTES):
             received, last = received + target.write(chunk), chunk
             if max(received, size or 0) > MAX_DOWNLOAD_BYTES:
-                raise ReportgenError(
-                    f"{_public(url)}: it is larger than {MAX_DOWNLOAD_BYTES:,} bytes, the limit."
-                )
+                raise ReportgenError(f"It is larger than {MAX_DOWNLOAD_BYTES:,} bytes, the limit.")
             progress(path.name, received, size)
         modified = response.headers.get("Last-Modified", "")
     # Without a stated size, only its last line can show that plain text was cut short.
@@ -225,7 +244,7 @@ def _parse(part: Part, path: Path, organism: Organism) -> str:
         case "genes":
             read_gene_info(path, organism.taxon, no_names)
         case "reactome":
-            _keep_species(path, organism.species.replace("_", " "))
+            _keep_species(path, organism.species)
     return ""
 
 

@@ -70,7 +70,7 @@ def check_sex(study: Study) -> SexCheck | None:
         by_xist = _maleness(xist, high)
         looks_male, looks_female = looks_male & (by_xist > 0.5), looks_female & (by_xist < 0.5)
     elif not (female & ~high).any():
-        looks_female[:] = False  # nothing shows that these are women, and not men who lost the Y
+        looks_female[:] = False  # these may all be males, some of whom lost the Y
     contradicted = male & looks_female | female & looks_male
     return SexCheck(recorded, y_genes, y_level, xist, contradicted, symbol)
 
@@ -85,13 +85,19 @@ def _sex_column(samples: Samples) -> pd.Series | None:
 
 
 def _markers(study: Study) -> dict[str, Floats]:
-    """Return the log2 values of each marker without gaps; of several rows, the most variable."""
+    """Return the log2 values of each complete marker; of several rows, the most variable."""
     genes = study.genes[study.genes["gene"].str.upper().isin((*_Y_GENES, _XIST))]
     genes = genes.sort_values(["gene", "gene_id"])
     values = study.values[genes.index].astype(float)
     if study.scale == "counts":
         values = np.log2(1e6 * values / np.maximum(np.nansum(study.values, axis=0), 1) + 1)
-    elif study.scale == "linear":
+    elif study.scale == "ct":
+        values = -values
+    elif study.scale == "log2":  # the log of zero counts as the least that was measured
+        least = np.min(study.values[:, 0], where=np.isfinite(study.values[:, 0]), initial=np.inf)
+        values[np.isneginf(values)] = least
+    elif study.scale in ("linear", "intensity"):
+        values = np.nan_to_num(values) if study.scale == "intensity" else values
         # The offset follows the unit of the values, and keeps noise near zero from looking wide.
         some = study.values[:, 0]
         values = np.log2(np.maximum(values, 0) + np.median(np.append(some[some > 0], 1)) / 10)

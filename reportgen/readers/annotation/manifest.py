@@ -51,10 +51,14 @@ def read_manifest(folder: Path) -> Manifest:
         raise input_error(MANIFEST, ".".join(map(str, first["loc"])), cause, _FIX) from None
 
 
+def is_intact(folder: Path, download: Download) -> bool:
+    path = folder / download.file
+    return path.is_file() and checksum(path) == download.sha256
+
+
 def check_files(folder: Path, manifest: Manifest) -> None:
     """Refuse a folder whose files are not those that the manifest describes."""
     for download in manifest.files.values():
-        path = folder / download.file
-        if not path.is_file() or checksum(path) != download.sha256:
+        if not is_intact(folder, download):
             cause = f"It is missing, or has changed since it was downloaded into {folder.name}."
             raise input_error(download.file, "", cause, _FIX)

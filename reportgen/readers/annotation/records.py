@@ -15,7 +15,7 @@ from reportgen.readers.text.files import (
     MAX_LINE_BYTES,
     open_bytes,
     past_limit,
-    plain_lines,
+    plain_text,
 )
 from reportgen.readers.text.table import parse_table
 from reportgen.remarks import Remarks
@@ -96,7 +96,7 @@ def _blocks(path: Path, layout: Layout) -> Iterator[pd.DataFrame]:
         while content := stream.read(_BLOCK_BYTES) + stream.readline(MAX_LINE_BYTES):
             if (size := size + len(content)) > MAX_BYTES:
                 raise past_limit(path.name, MAX_BYTES, "bytes")
-            content = plain_lines(content)
+            content = plain_text(content, path.name)
             if not content.isspace():
                 yield _parse(content, path.name, line, layout)
             line += content.count(b"\n")

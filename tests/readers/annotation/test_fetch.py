@@ -19,12 +19,13 @@ FILES = {
     "Mus_musculus.gene_info.gz": gzip.compress(GENE_INFO.encode()),
     "NCBI2Reactome_All_Levels.txt": REACTOME.encode(),
 }
-LAST = "NCBI2Reactome_All_Levels.txt"
+GENES, REACTOME_FILE = "Mus_musculus.gene_info.gz", "NCBI2Reactome_All_Levels.txt"
 
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        name = self.path[1:].partition("?")[0]
+        self.server.paths.append(self.path)
+        name = self.path.partition("?")[0].rpartition("/")[2]
         self.server.requests[name] += 1
         body = self.server.files[name]
         fault = (self.server.faults.get(name) or [None]).pop(0)
@@ -49,6 +50,7 @@ def server(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.files, server.faults, server.requests = dict(FILES), {}, Counter()
+        server.paths = []
         server.finished = threading.Event()
         server.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
@@ -60,8 +62,8 @@ def server(monkeypatch):
 @pytest.fixture
 def fetch(server, tmp_path):
     def run(organism="mouse", timeout=30, **options):
-        patience = fetching.Patience(timeout, pauses=(0, 0))
-        return fetching.fetch(organism, tmp_path, mirror=server.url, patience=patience, **options)
+        options = {"mirror": server.url, "retries": fetching.Retries(timeout, (0, 0)), **options}
+        return fetching.fetch(organism, tmp_path, **options)
 
     return run
 
@@ -79,7 +81,7 @@ def test_a_fetched_folder_is_an_annotation_with_its_releases(fetch, tmp_path):
     assert {r.version for r in annotation.releases} == {"2024-01-17", "2024-01-18", "2024-03-05"}
     assert ("go-basic.obo", len(OBO), len(OBO)) in seen
     recorded = json.loads((tmp_path / "manifest.json").read_text())["files"]["reactome"]
-    assert recorded["downloaded_sha256"] == hashlib.sha256(FILES[LAST]).hexdigest()
+    assert recorded["downloaded_sha256"] == hashlib.sha256(FILES[REACTOME_FILE]).hexdigest()
 
 
 def test_one_address_can_be_replaced_and_its_token_is_not_recorded(fetch, server, tmp_path):
@@ -107,14 +109,59 @@ def test_a_failure_leaves_the_last_download_whole(
     fetch()
     before = contents(tmp_path)
     server.files["go-basic.obo"] = OBO.replace("2024-01-17", "2030-01-01").encode()
-    server.faults[LAST] = [fault] * 3
+    server.faults[GENES] = [fault] * 3
     with pytest.raises(ReportgenError, match=message):
         fetch()
-    assert server.requests[LAST] == 1 + attempts
+    assert server.requests[GENES] == 1 + attempts
     assert contents(tmp_path) == before
     server.faults.clear()
     fetch()
     assert read(directory=tmp_path).releases[0].version == "2030-01-01"
+
+
+@pytest.mark.parametrize("fault", [404, "cut"])
+def test_a_failed_reactome_download_loses_nothing_else(fetch, server, tmp_path, fault):
+    server.faults[REACTOME_FILE] = [fault] * 3
+    assert "built-in Reactome" in " ".join(fetch())
+    found = members(read(directory=tmp_path, sources=["GO", "Reactome"]))
+    assert found.items() >= PROPAGATED.items()
+    assert "REACTOME_BIOLOGICAL_OXIDATIONS" in found  # the made-up ids are real P450s'
+    assert "NCBI2Reactome.txt.gz" not in contents(tmp_path)
+
+    server.faults.clear()
+    fetch()
+    server.files["go-basic.obo"] = OBO.replace("2024-01-17", "2030-01-01").encode()
+    server.faults[REACTOME_FILE] = [fault] * 3
+    assert "earlier Reactome" in " ".join(fetch())
+    annotation = read(directory=tmp_path, sources=["GO", "Reactome"])
+    assert annotation.releases[0].version == "2030-01-01"
+    assert members(annotation) == PROPAGATED | {"R-MMU-1": {"Aa1", "Bb2"}}
+
+
+def test_the_built_in_sources_stand_beside_the_fetched_ones(fetch, server, tmp_path):
+    server.files[GENES] = gzip.compress(GENE_INFO.replace("13106", "22059").encode())
+    fetch()
+    annotation = read(directory=tmp_path)
+    found = members(annotation)
+    assert {term: genes for term, genes in found.items() if term[:3] == "GO:"} == PROPAGATED
+    assert found["HALLMARK_P53_PATHWAY"] == {"Ff6"}  # which now has the Entrez id of Trp53
+    assert annotation.terms["source"].eq("Reactome").sum() == 1
+    assert annotation.orthology.sources == ("CellType", "Hallmark", "TF", "WikiPathways", "miRNA")
+    assert "TF" in set(annotation.drivers["source"])
+
+
+@pytest.mark.parametrize("byte", [b"\xe9", b"\x81", b"\xff", b"\x00", b"\x1a"])
+def test_a_stray_byte_in_a_gaf_does_no_harm(fetch, server, tmp_path, byte):
+    stray = GAF.encode().replace(b" name", b" na" + byte + b"me", 1)
+    server.files["MOUSE-mod.gaf.gz"] = gzip.compress(stray)
+    fetch()
+    assert members(read(directory=tmp_path, sources=["GO"])) == PROPAGATED
+
+
+def test_a_mirrors_query_goes_with_each_request_and_is_not_recorded(fetch, server, tmp_path):
+    printed = fetch(mirror=f"{server.url}/go/?sig=se/cret%3D&v=1")
+    assert sorted(server.paths) == sorted(f"/go/{name}?sig=se/cret%3D&v=1" for name in FILES)
+    assert "cret" not in (tmp_path / "manifest.json").read_text() + "".join(printed)
 
 
 def test_a_silent_server_times_out(fetch, server, tmp_path):
@@ -139,6 +186,8 @@ def test_a_download_past_the_limit_is_stopped(fetch, monkeypatch):
 def test_mistakes_are_refused_before_any_request(fetch, server, tmp_path):
     with pytest.raises(InputError, match='Did you mean "mouse"'):
         fetch("mose")
+    with pytest.raises(InputError, match="It is built in"):
+        fetch("macaque")
     with pytest.raises(InputError, match='Did you mean "genes"'):
         fetch(addresses={"gene": server.url})
     with pytest.raises(InputError, match="not a web address"):
