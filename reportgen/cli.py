@@ -16,6 +16,7 @@ from typer import Argument, Option
 
 from reportgen import __version__
 from reportgen.errors import InputError, ReportgenError
+from reportgen.organisms import DOWNLOADABLE
 from reportgen.progress import Bar, Lines, Measured, Progress, downloads
 
 app = typer.Typer(
@@ -139,7 +140,7 @@ def fetch(
         str,
         Argument(
             metavar="ORGANISM",
-            help="human, mouse, rat, zebrafish, fly, worm, yeast or arabidopsis.",
+            help=f"One of {', '.join(DOWNLOADABLE)}.",
         ),
     ],
     out: Annotated[Path, Option(metavar="DIR", help="The folder for a spec to name.")],

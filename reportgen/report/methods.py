@@ -7,7 +7,6 @@ from importlib.metadata import version
 import pandas as pd
 
 from reportgen import __version__
-from reportgen.annotation import Release
 from reportgen.document import Block, Column, Heading, Paragraph, Rank, References, Section, Table
 from reportgen.plan import Plan
 from reportgen.remarks import Skipped
@@ -27,11 +26,11 @@ def methods_section(
     opening = (
         f"The analysis was run with reportgen {__version__} ({software}), seed {plan.spec.seed}."
     )
-    if releases:
-        opening += f" Annotation came from {listing(map(_credit, releases), most=30)}."
+    if not isinstance(plan.annotation, Skipped):
+        opening += f" {plan.annotation.methods(plan.prepared.genes)}"
     blocks: list[Block] = [Paragraph(opening)]
     blocks += [Paragraph(section.methods) for section in sections if section.methods]
-    if references := cited_in(" ".join(section.methods for section in sections)):
+    if references := cited_in(" ".join([opening, *(section.methods for section in sections)])):
         blocks += [Heading("References", id="references"), References(references)]
     blocks.append(
         Table(
@@ -48,8 +47,3 @@ def methods_section(
         "annotation": [{"name": r.name, "release": r.version} for r in releases],
     }
     return Section("methods", "Methods", [], blocks, headline=headline)
-
-
-def _credit(release: Release) -> str:
-    about = "; ".join(filter(None, (release.version, release.licence)))
-    return f"{release.name} ({about})" if about else release.name

@@ -1,6 +1,10 @@
 """Every paper that the methods cite."""
 
 _REFERENCES = {
+    "Ashburner et al. 2000": (
+        "Ashburner M, et al. (2000). Gene Ontology: tool for the unification of biology. Nat "
+        "Genet 25:25–29."
+    ),
     "Benjamini and Hochberg 1995": (
         "Benjamini Y, Hochberg Y (1995). Controlling the false discovery rate: a practical and "
         "powerful approach to multiple testing. J R Stat Soc B 57:289–300."
@@ -9,7 +13,19 @@ _REFERENCES = {
         "Benjamini Y, Yekutieli D (2001). The control of the false discovery rate in multiple "
         "testing under dependency. Ann Stat 29:1165–1188."
     ),
+    "Chen and Wang 2020": (
+        "Chen Y, Wang X (2020). miRDB: an online database for prediction of functional microRNA "
+        "targets. Nucleic Acids Res 48:D127–D131."
+    ),
     "Cox 1972": ("Cox DR (1972). Regression models and life-tables. J R Stat Soc B 34:187–220."),
+    "Gene Ontology Consortium 2023": (
+        "The Gene Ontology Consortium (2023). The Gene Ontology knowledgebase in 2023. Genetics "
+        "224:iyad031."
+    ),
+    "Gillespie et al. 2022": (
+        "Gillespie M, et al. (2022). The Reactome pathway knowledgebase 2022. Nucleic Acids Res "
+        "50:D687–D692."
+    ),
     "Goeman and Bühlmann 2007": (
         "Goeman JJ, Bühlmann P (2007). Analyzing gene expression data in terms of gene sets: "
         "methodological issues. Bioinformatics 23:980–987."
@@ -31,6 +47,10 @@ _REFERENCES = {
         "Hosack DA, Dennis G, Sherman BT, Lane HC, Lempicki RA (2003). Identifying biological "
         "themes within lists of genes with EASE. Genome Biol 4:R70."
     ),
+    "Kolmykov et al. 2021": (
+        "Kolmykov S, et al. (2021). GTRD: an integrated view of transcription regulation. Nucleic "
+        "Acids Res 49:D104–D111."
+    ),
     "Krushevskaya et al. 2009": (
         "Krushevskaya D, Peterson H, Reimand J, Kull M, Vilo J (2009). VisHiC: hierarchical "
         "functional enrichment analysis of microarray data. Nucleic Acids Res 37:W587–W592."
@@ -40,26 +60,33 @@ _REFERENCES = {
         "Law CW, Chen Y, Shi W, Smyth GK (2014). voom: precision weights unlock linear model "
         "analysis tools for RNA-seq read counts. Genome Biol 15:R29."
     ),
+    "Liberzon et al. 2015": (
+        "Liberzon A, et al. (2015). The Molecular Signatures Database hallmark gene set "
+        "collection. Cell Syst 1:417–425."
+    ),
     "Liu et al. 2008": (
         "Liu Y, Hayes DN, Nobel A, Marron JS (2008). Statistical significance of clustering for "
         "high-dimension, low-sample size data. J Am Stat Assoc 103:1281–1293."
     ),
+    "Martens et al. 2021": (
+        "Martens M, et al. (2021). WikiPathways: connecting communities. Nucleic Acids Res "
+        "49:D613–D621."
+    ),
     "Montaner et al. 2009": (
-        "Montaner D, Minguez P, Al-Shahrour F, Dopazo J (2009). Gene set internal coherence in the "
-        "context of functional profiling. BMC Genomics 10:197."
+        "Montaner D, Minguez P, Al-Shahrour F, Dopazo J (2009). Gene set internal coherence in "
+        "the context of functional profiling. BMC Genomics 10:197."
     ),
     "Ptitsyn et al. 2006": (
-        "Ptitsyn A, et al. (2006). Unsupervised clustering of gene "
-        "expression data points at hypoxia as possible trigger for metabolic syndrome. BMC "
-        "Genomics 7:318."
+        "Ptitsyn A, et al. (2006). Unsupervised clustering of gene expression data points at "
+        "hypoxia as possible trigger for metabolic syndrome. BMC Genomics 7:318."
     ),
     "Robinson and Oshlack 2010": (
-        "Robinson MD, Oshlack A (2010). A scaling normalization method for differential expression "
-        "analysis of RNA-seq data. Genome Biol 11:R25."
+        "Robinson MD, Oshlack A (2010). A scaling normalization method for differential "
+        "expression analysis of RNA-seq data. Genome Biol 11:R25."
     ),
     "Rousseeuw 1987": (
-        "Rousseeuw PJ (1987). Silhouettes: a graphical aid to the interpretation and validation of "
-        "cluster analysis. J Comput Appl Math 20:53–65."
+        "Rousseeuw PJ (1987). Silhouettes: a graphical aid to the interpretation and validation "
+        "of cluster analysis. J Comput Appl Math 20:53–65."
     ),
     "Smyth 2004": (
         "Smyth GK (2004). Linear models and empirical Bayes methods for assessing differential "
@@ -67,20 +94,32 @@ _REFERENCES = {
     ),
     "Storey et al. 2004": (
         "Storey JD, Taylor JE, Siegmund D (2004). Strong control, conservative point estimation "
-        "and simultaneous conservative consistency of false discovery rates: a unified approach. J "
-        "R Stat Soc B 66:187–205."
+        "and simultaneous conservative consistency of false discovery rates: a unified approach. "
+        "J R Stat Soc B 66:187–205."
     ),
     "Strasser and Weber 1999": (
         "Strasser H, Weber C (1999). On the asymptotic theory of permutation statistics. Math "
         "Methods Stat 8:220–250."
     ),
+    "Subramanian et al. 2005": (
+        "Subramanian A, et al. (2005). Gene set enrichment analysis: a knowledge-based approach "
+        "for interpreting genome-wide expression profiles. PNAS 102:15545–15550."
+    ),
     "Westfall and Young 1993": (
-        "Westfall PH, Young SS (1993). Resampling-Based Multiple Testing: Examples and Methods for "
-        "p-Value Adjustment. Wiley, New York."
+        "Westfall PH, Young SS (1993). Resampling-Based Multiple Testing: Examples and Methods "
+        "for p-Value Adjustment. Wiley, New York."
     ),
     "Wu and Smyth 2012": (
         "Wu D, Smyth GK (2012). Camera: a competitive gene set test accounting for inter-gene "
         "correlation. Nucleic Acids Res 40:e133."
+    ),
+    "Xie et al. 2005": (
+        "Xie X, et al. (2005). Systematic discovery of regulatory motifs in human promoters and "
+        "3′ UTRs by comparison of several mammals. Nature 434:338–345."
+    ),
+    "Yates et al. 2021": (
+        "Yates B, Gray KA, Jones TEM, Bruford EA (2021). Updates to HCOP: the HGNC comparison of "
+        "orthology predictions tool. Brief Bioinform 22:bbab155."
     ),
 }
 
