@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 import reportgen
@@ -20,7 +21,8 @@ def test_the_full_example_of_0_1_0_builds(tmp_path):
     assert set(tables["ranked_enrichment"]["source"]) == {"GO:BP", "GO:CC", "GO:MF", "Hallmark"}
 
 
-def test_a_folder_that_0_1_0_fetched_builds(tmp_path, rng):
+def test_a_folder_that_0_1_0_fetched_builds(tmp_path):
+    rng = np.random.default_rng(0)
     names, groups = [f"S{i}" for i in range(12)], ["control"] * 6 + ["treated"] * 6
     values = rng.normal(8, 1, (120, 1)) + rng.normal(0, 0.3, (120, 12))
     values[:15, 6:] += 2
