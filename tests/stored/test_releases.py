@@ -31,7 +31,7 @@ def test_a_folder_that_0_1_0_fetched_builds(tmp_path):
     (tmp_path / "spec.toml").write_text(
         '[expression]\nfile = "x.csv"\nnormalise = "none"\n[samples]\nfile = "s.csv"\n'
         f'[annotation]\ndirectory = "{(STORED / "mouse").as_posix()}"\n'
-        '[[comparison]]\nvariable = "group"\ncase = "treated"\ncontrol = "control"\n'
+        '[[comparison]]\nname = "T"\nvariable = "group"\ncase = "treated"\ncontrol = "control"\n'
     )
     built = reportgen.build(tmp_path / "spec.toml", tmp_path / "report", formats=["html"])
     best = built.tables["ranked_enrichment"].nsmallest(2, "p_value")
