@@ -4,6 +4,7 @@ import gzip
 import io
 import tempfile
 from contextlib import redirect_stdout
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -11,6 +12,8 @@ from goatools.anno.gaf_reader import GafReader
 from goatools.obo_parser import GODag
 
 from benchmarks.harness import Timing, best_time
+from reportgen.organisms import BUILT_IN
+from reportgen.readers.annotation.builtin import gene_column
 from reportgen.readers.annotation.loading import read_annotation
 from reportgen.resources import shipped
 from reportgen.spec.annotation import AnnotationOptions
@@ -35,7 +38,13 @@ def run(data: Path) -> list[Timing]:
         ours = best_time(lambda: read_annotation(options, names))
         theirs = best_time(lambda: goatools(obo, gaf), repeats=1)
     built_in = best_time(lambda: read_annotation(AnnotationOptions(), names))
+    loads = []
+    for organism in BUILT_IN[1:]:
+        symbols = gene_column(organism, "symbol").tolist()
+        seconds = best_time(partial(read_annotation, AnnotationOptions(), symbols))
+        loads.append(Timing(f"Recognise {organism} and load its annotation", seconds))
     return [
         Timing("Read and propagate OBO and human GAF", ours, "GOATOOLS", theirs),
         Timing("Load and propagate the built-in annotation", built_in),
+        *loads,
     ]

@@ -6,6 +6,7 @@ name, class or power from the functional terms.
 """
 
 from dataclasses import dataclass, field
+from string import digits
 
 import numpy as np
 import pandas as pd
@@ -100,8 +101,8 @@ class Annotation:
         text = f"Annotation came from {listing(self.releases, most=30)}."
         if any(release.licence == "CC BY 4.0" for release in self.releases):
             text += (
-                " Content under CC BY 4.0 (creativecommons.org/licenses/by/4.0) was selected, "
-                "renamed and matched to the study's genes."
+                " Content under CC BY 4.0 (creativecommons.org/licenses/by/4.0) was adapted: "
+                "sets were selected, trimmed, merged or renamed."
             )
         if self.orthology:
             text += " " + self.orthology.sentence(genes["annotation_row"].to_numpy(), "analysed")
@@ -162,10 +163,14 @@ def driver_clause(drivers: pd.DataFrame, most: int = 2) -> str:
 
 
 def _distinct(names: list[str]) -> list[str]:
-    """Leave out a name that an earlier one covers or narrows: 12q and 12q14, IRF and IRF9."""
+    """Leave out a name that an earlier one covers or narrows (12q, 12q14), or that is part of one.
+
+    IRF is part of IRF/STAT, the complex that binds the same motif.
+    """
+    parts = {part for name in names if "/" in name for part in name.split("/")}
     kept: list[str] = []
     for name in dict.fromkeys(names):
-        family = name.rstrip("0123456789")
-        if family not in kept and name not in (other.rstrip("0123456789") for other in kept):
+        families = [other.rstrip(digits) for other in kept]
+        if name not in parts and name not in families and name.rstrip(digits) not in kept:
             kept.append(name)
     return kept

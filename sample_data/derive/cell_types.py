@@ -5,30 +5,24 @@ import re
 import numpy as np
 import pandas as pd
 
-# The lung's macrophages share their markers with the brain's, so an atlas's own label would
-# mislead in another tissue. The first pattern that a set's name holds decides; with none, or the
-# first, the set is left out.
+# The first pattern that the name of an atlas's set holds gives its kind; with none, or the first,
+# the set is left out.
 KINDS = {
-    "": "unknown|unspecified|unassigned|stress|apoptotic|ribosomal|_unk$|proliferating|mki67",
+    "": "unk|unspecified|unassigned|stress|apoptotic|ribosomal|prolif|mki67|b_t_cell|lymphoid_cell",
     "plasma cells": "plasma_cell|pre_pc",
-    "lymphocytes": "b_t_cell|lymphoid_cells",
-    "T or NK cells": "_t_cell|_t_lymph|_nk_|natural_killer|thymocyte",
+    "T/NK cells": "_t_cell|_t_lymph|_nk_|natural_killer|thymocyte",
     "B cells": "_b_cell|_b_lymph|_pr[eo]_b$",
     "blood progenitors": "cd34_pos|cord_blood|hematopoietic",
     "mast cells": "mast_",
     "granulocytes": "neutrophil|eosinophil",
     "dendritic cells": "dendritic|antigen_presenting",
-    "macrophages or monocytes": "macrophage|monocyte|kupffer|microglia|myeloid|_hmgl",
+    "macrophages/monocytes": "macrophage|monocyte|kupffer|microglia|myeloid|_hmgl",
     "red blood cells": "erythroblast|red_blood|retina_blood",
-    "platelets or megakaryocytes": "platelet|megakaryocyte",
-    "immune cells": "immune",
+    "platelets/megakaryocytes": "platelet|megakaryocyte",
     "endothelial cells": "endo(thel|card)|mvec|lsec|_hendo|capillary|vessel|artery|vein|lymphatic",
-    "smooth muscle or pericytes": "smooth_muscle|pericyte|_hperic|mesangial|fibromyocyte",
-    "heart muscle": "cardiomyocyte",
-    "muscle satellite cells": "satellite",
-    "skeletal muscle": "skeletal_muscle_cells",
+    "smooth muscle/pericytes": "smooth_muscle|pericyte|_hperic|mesangial|fibromyocyte",
+    "heart/skeletal muscle": "cardiomyocytes|c2_cardiomyocyte|skeletal_muscle_cells",
     "fibroblasts": "fibroblast|stromal|stellate|_fap_|mesenchymal|interstitium|valvar",
-    "mesothelial cells": "mesothel|epicardial",
     "astrocytes": "astrocyte",
     "oligodendrocyte precursors": "_h?opc",
     "oligodendrocytes": "_olig",
@@ -45,10 +39,9 @@ KINDS = {
         "endocrine|chromaffin|pancreas_(alpha|beta|delta|epsilon|pancreatic)"
         "|(duodenal|gastric)_(ec|[dgikx]|mx)_cells|antral_ecs"
     ),
-    "steroid-making cells": "adrenocortical|granulosa|thecal",
     "hepatocytes": "hepato",
     "acinar cells": "acinar",
-    "duct cells": "bile_duct|ductal",
+    "duct-like epithelium": "bile_duct|ductal",
     "podocytes": "podocyte",
     "kidney tubule cells": "tubule|_limb$|collecting|henle|ureteric",
     "trophoblasts": "trophoblast",
@@ -57,31 +50,50 @@ KINDS = {
     "secretory epithelium": "goblet|paneth|mucous|serous|club|secretory|bowmans|tuft",
     "stomach epithelium": "_pit_|chief|parietal|neck|isthmus|prezymogenic",
     "gut epithelium": "enterocyte|intestinal_epithelial",
-    "basal or squamous epithelium": "basal_cell|squamous",
-    "epithelial cells": "epithelial|conjunctival|sustentacular|columnar",
+    "basal/squamous epithelium": "basal_cell|squamous",
 }
-# Atlases list these among the markers of many cell types, as their share of a cell's RNA varies.
-HOUSEKEEPING = r"RP[LS]\d+[AXY]?\d?|RPLP\d|RPSA|MT-.*|NDUF.*|COX\d.*|UQCR.*|ATP5.*|EEF1.*"
-CELL_CYCLE = ["HALLMARK_E2F_TARGETS", "HALLMARK_G2M_CHECKPOINT"]
-MOST_CYCLE_GENES = 0.08  # of a set; of all genes, they are under 2%
-FEWEST_GENES = 10
+MOST_KINDS = 2  # that a marker may stand for
+FEWEST_GENES = 15
+ENOUGH_GENES = 50
 
 
 def kind_of(name: str) -> str:
     return next((kind for kind, words in KINDS.items() if re.search(words, name.lower())), "")
 
 
-def cell_type_sets(sets: pd.DataFrame, hallmark: pd.DataFrame, genes: pd.DataFrame) -> pd.DataFrame:
-    """Leave out the sets that mark division more than a cell type."""
-    common = np.flatnonzero(genes["symbol"].str.fullmatch(HOUSEKEEPING))
-    cycle = np.hstack(hallmark["genes"][hallmark["gs_name"].isin(CELL_CYCLE)].tolist())
-    members = sets["genes"].map(lambda rows: np.setdiff1d(rows, common))
-    sets = sets.assign(genes=members, driver=sets["gs_name"].map(kind_of))
-    sets = sets[(sets["driver"] != "") & (members.map(len) >= FEWEST_GENES)]
-    sets = sets[sets["genes"].map(lambda rows: np.isin(rows, cycle).mean()) <= MOST_CYCLE_GENES]
-    atlas, _, label = sets["gs_name"].str.partition("_").T.to_numpy()
-    names = [
-        f"Markers of {kind} ({author.capitalize()}: {words.lower().replace('_', ' ')})"
-        for kind, author, words in zip(sets["driver"], atlas, label, strict=True)
-    ]
-    return sets.assign(term_name=names, url="https://pubmed.ncbi.nlm.nih.gov/" + sets["gs_pmid"])
+def replicated(sets: pd.DataFrame, n_genes: int) -> np.ndarray:
+    """Return the share of a kind's atlases that list each gene, or 0 unless two do.
+
+    Where that leaves few genes, as it does with one atlas alone, sets count in place of atlases.
+    """
+    for units in (sets["gs_pmid"], sets["gs_name"]):
+        listed = [np.unique(np.hstack(rows.tolist())) for _, rows in sets["genes"].groupby(units)]
+        times = np.bincount(np.hstack(listed), minlength=n_genes)
+        shares = np.where(times >= max(2, len(listed) / 4), times / len(listed), 0)
+        if np.count_nonzero(shares) >= ENOUGH_GENES:
+            break
+    return shares
+
+
+def cell_type_sets(sets: pd.DataFrame, common: np.ndarray, n_genes: int) -> pd.DataFrame:
+    """Return one set for each kind of cell: the markers that atlases agree on, and few kinds share.
+
+    One atlas's set also holds what marks its tissue, the state of its cells and their neighbours in
+    the droplet. Its label would mislead too: a brain's macrophages are no Kupffer cells.
+    """
+    kinds = sets.groupby(sets["gs_name"].map(kind_of))
+    shares = pd.DataFrame({kind: replicated(rows, n_genes) for kind, rows in kinds if kind})
+    is_marker = shares.gt(shares.max(axis=1) / 2, axis=0)
+    is_marker[is_marker.sum(axis=1) > MOST_KINDS] = False
+    is_marker.iloc[common] = False
+    is_marker = is_marker.loc[:, is_marker.sum() >= FEWEST_GENES]
+    names = is_marker.columns
+    return pd.DataFrame(
+        {
+            "gs_name": "MARKERS_" + names.str.upper().str.replace(r"\W", "_", regex=True),
+            "term_name": "Markers of " + names,
+            "url": "",
+            "driver": names,
+            "genes": [np.flatnonzero(is_marker[kind]) for kind in names],
+        }
+    )

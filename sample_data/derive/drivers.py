@@ -36,6 +36,20 @@ MATRICES = {"NRF2_01": "GABP", "NRF2_Q4": "NFE2L2"}
 NO_FACTOR = "TATA|TBP|TFII.*|P300|CAC.*|AP3|COMP1|ETF|HP1SITEFACTOR|HTF|LFA1|SEF1"
 # miRNAs were numbered as they were found. Later ones are mostly rare, or found in primates alone.
 LAST_MIRNA = 499
+# What any busy or dividing cell makes much of. ChIP-seq finds all manner of proteins at the
+# promoters of these genes, and atlases list them among the markers of all manner of cells.
+HOUSEKEEPING = ["REACTOME_TRANSLATION", "HALLMARK_OXIDATIVE_PHOSPHORYLATION", "MT"]
+HISTONES = r"H(1-|2A|2B|3|4).*"
+CELL_CYCLE = ["REACTOME_CELL_CYCLE", "HALLMARK_E2F_TARGETS", "HALLMARK_G2M_CHECKPOINT"]
+PASSING_STATES = ["HALLMARK_INTERFERON_ALPHA_RESPONSE", "HALLMARK_TNFA_SIGNALING_VIA_NFKB"]
+# Zinc fingers with no name of their own were mostly mapped as tagged proteins, made in excess.
+UNSTUDIED = r"(ZNF|ZFP|ZSCAN|ZIM)\d.*"
+
+
+def indiscriminate(sets: pd.DataFrame) -> np.ndarray:
+    """Return the twentieth of the genes that are in the most sets: hot promoters, or long UTRs."""
+    times = np.bincount(np.hstack(sets["genes"].tolist()))
+    return np.flatnonzero(times > np.quantile(times[times > 0], 0.95))
 
 
 def factor_of(matrix: str) -> str:
@@ -56,12 +70,26 @@ def motif_sets(sets: pd.DataFrame) -> pd.DataFrame:
     return sets.assign(driver=factors, term_name=names, url=MSIGDB_PAGE + sets["gs_name"])
 
 
-def measured_sets(sets: pd.DataFrame) -> pd.DataFrame:
-    """Keep the ChIP-seq sets of proteins that GO knows to regulate transcription."""
+def measured_sets(
+    sets: pd.DataFrame, housekeeping: np.ndarray, cycle: np.ndarray, symbols: pd.Series
+) -> pd.DataFrame:
+    """Keep the ChIP-seq sets of proteins that GO knows to regulate transcription.
+
+    They lose the promoters at which binding says little. Those of the `cycle` stay only with
+    factors that are part of it.
+    """
+    busy = np.union1d(housekeeping, indiscriminate(sets))
     factors = sets["gs_name"].str.removesuffix("_TARGET_GENES").str.replace("_", "-")
-    urls = "https://www.uniprot.org/uniprotkb/" + sets["gs_exact_source"]
-    sets = sets.assign(driver=factors, term_name=factors + " targets (ChIP-seq)", url=urls)
-    return sets[factors.isin(genes_of_term("mf", "GO:0140110"))]
+    sets = sets.assign(
+        genes=[
+            np.setdiff1d(rows, busy if is_part else np.union1d(busy, cycle))
+            for rows, is_part in zip(sets["genes"], factors.isin(symbols[cycle]), strict=True)
+        ],
+        driver=factors.str.replace(r"^(E2F|IRF)\d$", r"\1", regex=True),
+        term_name=factors + " targets (ChIP-seq)",
+        url="https://www.uniprot.org/uniprotkb/" + sets["gs_exact_source"],
+    )
+    return sets[factors.isin(genes_of_term("mf", "GO:0140110")) & ~factors.str.fullmatch(UNSTUDIED)]
 
 
 def mirna_sets(sets: pd.DataFrame) -> pd.DataFrame:
@@ -73,7 +101,9 @@ def mirna_sets(sets: pd.DataFrame) -> pd.DataFrame:
     names = first + np.where(is_seed, " targets (conserved seed)", " targets (predicted)")
     urls = sets["gs_url"].str.replace("http:", "https:").str.partition("|")[0]
     urls = urls.mask(is_seed, MSIGDB_PAGE + sets["gs_name"])
-    sets = sets.assign(driver=families[0], term_name=names, url=urls)
+    common = indiscriminate(sets)
+    members = [np.setdiff1d(rows, common) for rows in sets["genes"]]
+    sets = sets.assign(driver=families[0], term_name=names, url=urls, genes=members)
     return sets[families[1].astype(int) <= LAST_MIRNA]
 
 
@@ -95,14 +125,25 @@ def derive_drivers(msigdb: pd.DataFrame, genes: pd.DataFrame) -> None:
     def collection(prefix: str) -> pd.DataFrame:
         return msigdb[msigdb["collection"].str.startswith(prefix)]
 
+    def members(names: list[str]) -> np.ndarray:
+        return np.unique(np.hstack(msigdb.set_index("gs_name")["genes"][names].tolist()))
+
+    symbols = genes["symbol"]
+    housekeeping = np.union1d(
+        members(HOUSEKEEPING), np.flatnonzero(symbols.str.fullmatch(HISTONES))
+    )
+    cycle = members(CELL_CYCLE)
+    common = np.hstack([housekeeping, cycle, members(PASSING_STATES)])
+    measured = measured_sets(collection("TFT:GTRD"), housekeeping, cycle, symbols)
     sources = {
-        "CellType": cell_type_sets(collection("C8"), collection("H"), genes),
+        "CellType": cell_type_sets(collection("C8"), common, len(genes)),
         "Position": position_sets(collection("C1")),
-        "TF": pd.concat([motif_sets(collection("TFT:TFT")), measured_sets(collection("TFT:GTRD"))]),
+        "TF": pd.concat([motif_sets(collection("TFT:TFT")), measured]),
         "miRNA": mirna_sets(collection("MIR")),
     }
     table = pd.concat(sources, names=["source", "row"]).reset_index()
     table = table.rename(columns={"gs_name": "term_id"}).sort_values(["source", "term_id"])
     table["genes"] = [np.asarray(rows, np.int32) for rows in table["genes"]]
+    table = table[table["genes"].map(len) > 0]
     columns = ["source", "term_id", "term_name", "url", "driver", "genes"]
     write_parquet(table[columns], "human/drivers", release=RELEASE)

@@ -10,7 +10,7 @@ from reportgen.remarks import Remarks
 from reportgen.wording import count, percent
 
 _FEWEST_KNOWN = 0.25  # HG-U133 Plus 2 holds the probes of HG-U133A, and twice as many more
-_ADVICE = "Name the array's own table of probes as `expression.probes`, to give the rest genes."
+_ADVICE = "The array's own table of probes, as `expression.probes`, may give more of them a gene."
 
 
 def built_in_probes(probes: Sequence[str], file: str) -> tuple[list[str], Remarks] | None:
@@ -33,6 +33,6 @@ def built_in_probes(probes: Sequence[str], file: str) -> tuple[list[str], Remark
         f"{count(len(ids), 'probe')} of {file} ({percent(known.mean())})."
     )
     if known.mean() >= 0.5:
-        return names.tolist(), Remarks((note,))
+        return names.tolist(), Remarks((note,), advice=(_ADVICE,))
     caution = f"{note} The others are analysed under their probe ids, without terms."
     return ids.mask(known, names.array).tolist(), Remarks(cautions=(caution,), advice=(_ADVICE,))

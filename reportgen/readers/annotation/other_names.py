@@ -31,7 +31,8 @@ def try_other_names(
     """
     matches = matches.assign(by="")
     sure = np.flatnonzero(matches["route"] <= Route.IDENTIFIER)
-    sure = sure[np.argsort(matches["row"].to_numpy()[sure], kind="stable")]
+    named = matches["row"].to_numpy()[sure]
+    sure = sure[np.argsort(named, kind="stable")]
     sure = sure[:: len(sure) // _SAMPLE + 1]
     for column in columns:
         unsettled = (matches["route"] == Route.SYNONYM) | (matches["row"] < 0)
@@ -43,7 +44,9 @@ def try_other_names(
         check, found = found[: len(sure)], found[len(sure) :].set_axis(cells.index)
         agrees = (check["row"] == matches["row"].to_numpy()[sure])[check["row"] >= 0]
         if agrees.mean() >= 0.8:
-            found = found[found["row"] >= 0].rename(columns={"name": "by"})
+            # Read-through and antisense genes often share the id of a gene that has its own row.
+            is_taken = found["row"].isin(named) & (matches["name"][found.index] != "")
+            found = found[(found["row"] >= 0) & ~is_taken].rename(columns={"name": "by"})
             matches.loc[found.index, found.columns] = found
     return matches
 

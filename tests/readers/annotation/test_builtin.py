@@ -1,5 +1,7 @@
+import re
 import subprocess
 
+import pandas as pd
 import pytest
 
 from reportgen.errors import InputError
@@ -16,7 +18,30 @@ def test_the_six_sources_are_there_with_readable_names_and_links(human):
     assert terms["term_name"]["HALLMARK_TNFA_SIGNALING_VIA_NFKB"] == "TNFA signaling via NFKB"
     assert terms["term_name"]["REACTOME_MRNA_SPLICING"] == "mRNA splicing"
     assert terms["url"].str.startswith("https://").all()
+    assert terms["term_name"]["WP_EGFEGFR_SIGNALING_PATHWAY"] == "EGF/EGFR signaling pathway"
     assert human.genes["symbol"].is_unique
+
+
+@pytest.mark.parametrize(("source", "accession"), [("Reactome", "R-HSA-"), ("WikiPathways", "WP")])
+def test_pathways_link_to_their_own_accessions(human, source, accession):
+    urls = human.terms["url"][human.terms["source"] == source]
+    assert urls.str.fullmatch(rf"https://.*/{accession}\d+").all()
+    assert urls.is_unique
+
+
+def test_the_credits_name_what_is_used_and_nothing_else():
+    genes = pd.DataFrame({"annotation_row": [0]})
+    go, hallmark = (read(SYMBOLS, sources=[name]).methods(genes) for name in ("GO", "Hallmark"))
+    for words in (
+        "2022-07-01",
+        "10.5281/zenodo.6799722",
+        "Ashburner et al. 2000",
+        "licenses/by/4.0",
+    ):
+        assert words in go
+    assert "MSigDB" not in go
+    assert "Liberzon et al. 2015" in hallmark
+    assert not re.search("Ontology|Reactome|ortholog", hallmark)
 
 
 def test_the_shipped_data_is_under_fifteen_megabytes():
