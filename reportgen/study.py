@@ -39,6 +39,9 @@ class Study:
     scale: Scale
     samples: Samples
     remarks: Remarks = Remarks()
+    methods: str = ""  # how the file's numbers were converted, if they were
+    compared: tuple[str, ...] = ()  # the columns of `samples` that the comparisons test
+    lists_only: bool = False  # all comparisons are gene lists, and the matrix may hold no others
 
 
 @dataclass(frozen=True, eq=False)

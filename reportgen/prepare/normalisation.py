@@ -1,26 +1,114 @@
 """Putting samples of log values on a common footing."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from reportgen.arrays import Floats
-from reportgen.stats.rows import by_rows
+from reportgen.arrays import Floats, Ints
+from reportgen.stats.rows import by_rows, mean_present, missing_shares, row_means, variance_present
+
+_CROWDED_FLOOR = 0.05  # the share of values at the minimum that marks it as "not detected"
+_MOST_GENES = 3_000
+_MOST_VALUES = 1_000_000
+_MOST_ROUNDS = 20
 
 
-def sample_offsets(values: Floats) -> tuple[Floats, Floats]:
-    """Return each sample's median difference from the genes' medians, and its standard error.
+@dataclass(frozen=True, eq=False)
+class Offsets:
+    """How far each sample lies above the usual level, in log2 units."""
 
-    This is the relative log expression. A sample with no values has an offset of zero.
+    values: Floats  # their median is zero
+    errors: Floats
+    medians: Floats  # `median_offsets`, which are more precise unless many genes change one way
+    rows: Floats  # the genes x samples that they were estimated from
+
+
+def median_offsets(values: Floats) -> Floats:
+    """Return each sample's median difference from the genes' medians: the relative log expression.
+
+    A sample with no values has an offset of zero.
     """
     median = np.nanmedian if np.isnan(values).any() else np.median
     usual = by_rows(values, lambda rows: median(rows, axis=1))
-    offsets, errors = np.zeros((2, values.shape[1]))
-    for i, sample in enumerate(values.T):
-        differences = np.sort((sample - usual)[~np.isnan(sample)])
-        if n := len(differences):
-            offsets[i] = (differences[(n - 1) // 2] + differences[n // 2]) / 2
-            # For normal values, a median's standard error is 0.93 interquartile ranges / sqrt(n).
-            errors[i] = 0.93 * (differences[3 * n // 4] - differences[n // 4]) / np.sqrt(n)
-    return offsets, errors
+    return np.array([_quartiles(sample - usual)[1] for sample in values.T])
+
+
+def stable_offsets(values: Floats) -> Offsets:
+    """Return the offsets that the most stable half of the genes agree on.
+
+    A median of all genes is pulled aside when many change one way. So, from that start, the half
+    of the genes that vary least about the offsets is chosen, the offsets are taken anew from them,
+    and so on until they settle: least trimmed squares (Rousseeuw 1984) over whole genes.
+    """
+    measured, rows = _well_measured(values)
+    offsets = median_offsets(rows)
+    for _ in range(_MOST_ROUNDS):
+        residuals = rows - offsets
+        residuals -= mean_present(residuals, axis=1)[:, None]
+        stable = np.argsort(variance_present(residuals), kind="stable")[: (len(rows) + 1) // 2]
+        step = np.nan_to_num(mean_present(residuals[stable], axis=0))
+        offsets += step
+        if np.abs(step).max() < 1e-3:
+            break
+    low, _, high = np.transpose([_quartiles(sample) for sample in residuals.T])
+    # The SD of normal values is 0.74 interquartile ranges, and half of the genes are used.
+    errors = 0.74 * (high - low) / np.sqrt(len(stable))
+    return Offsets(offsets - np.median(offsets), errors, median_offsets(measured), rows)
+
+
+def sample_floors(values: Floats) -> Floats | None:
+    """Return each sample's lowest value, if so many values sit there that it means "undetected"."""
+    lowest = np.fmin.reduce(values, axis=0)
+    at_floor = np.count_nonzero(values == lowest) - len(lowest)
+    return lowest if at_floor >= _CROWDED_FLOOR * values.size else None
+
+
+def shift_samples(values: Floats, offsets: Floats) -> None:
+    """Subtract the offsets in place, such that an undetected gene stays alike in all samples."""
+    floors = sample_floors(values)
+    if floors is None:
+        values -= offsets
+    elif not floors.any():  # log2(x + 1), of which it is x that needs scaling
+        np.exp2(values, out=values)
+        values -= 1
+        values *= np.exp2(-offsets)
+        values += 1
+        np.log2(values, out=values)
+    else:
+        values[values == floors] = -np.inf
+        values -= offsets
+        np.maximum(values, np.nanquantile(floors - offsets, 0.9), out=values)
+
+
+def _well_measured(values: Floats) -> tuple[Floats, Floats]:
+    """Return some of the genes that are least often missing or undetected, and some strong ones."""
+    floors = sample_floors(values)
+    lacking = missing_shares(values)
+    if floors is not None:
+        lacking += by_rows(values, lambda rows: (rows == floors).mean(axis=1))
+    measured = strong = np.flatnonzero(lacking <= np.quantile(lacking, 0.25))
+    if floors is not None or len(measured) > _MOST_GENES:  # background moves less than signal
+        means = row_means(values)[measured]
+        strong = measured[means >= np.median(means)]
+    most = max(min(_MOST_GENES, _MOST_VALUES // values.shape[1]), 500)
+
+    def logs(genes: Ints) -> Floats:
+        rows = values[genes[:: (len(genes) - 1) // most + 1]]
+        if floors is None or floors.any():
+            return rows
+        return np.log2(np.where(rows > 0, np.expm1(rows * np.log(2)), np.nan))  # of log2(x + 1)
+
+    return logs(measured), logs(strong)
+
+
+def _quartiles(values: Floats) -> Floats:
+    """Return the quartiles of the values present, or zeros."""
+    rising = np.sort(values[~np.isnan(values)])
+    if not (n := len(rising)):
+        return np.zeros(3)
+    return np.array(
+        [rising[n // 4], (rising[(n - 1) // 2] + rising[n // 2]) / 2, rising[3 * n // 4]]
+    )
 
 
 def equalise_quantiles(values: Floats) -> None:

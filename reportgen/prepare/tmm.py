@@ -69,12 +69,12 @@ def _clears_bottom(values: Floats, cut: int) -> Bools:
     return values >= edge if mean_rank >= cut + 1 else values > edge
 
 
-def log2_cpm(counts: Floats, library_sizes: Floats) -> Floats:
-    """Return log2 counts per million, as edgeR's `cpm(log = TRUE)` does.
+def to_log2_cpm(counts: Floats, library_sizes: Floats) -> None:
+    """Turn counts into log2 counts per million in place, as edgeR's `cpm(log = TRUE)` does.
 
     The prior count grows with the library, so that a zero gives the same value in every sample.
     """
     priors = PRIOR_COUNT * library_sizes / library_sizes.mean()
-    values = counts + priors
-    values *= 1e6 / (library_sizes + 2 * priors)
-    return np.log2(values, out=values)
+    counts += priors
+    counts *= 1e6 / (library_sizes + 2 * priors)
+    np.log2(counts, out=counts)

@@ -15,18 +15,19 @@ from reportgen.readers.expression.loading import open_matrix, settle_matrix, wit
 from reportgen.readers.expression.matrix import Matrix
 from reportgen.readers.expression.probes import GeneNames, are_probes, gene_names, read_probes
 from reportgen.readers.expression.scale import settle_scale
+from reportgen.readers.expression.scale_conversion import convert
 from reportgen.readers.samples.files import Joined, join_samples, name_by_position, read_sample_file
 from reportgen.readers.samples.loading import describe_samples
 from reportgen.readers.text.table import Table
 from reportgen.remarks import Remarks, Skipped
-from reportgen.spec.comparison import ComparisonOptions
+from reportgen.spec.comparison import ComparisonOptions, Factor, split_formula
 from reportgen.spec.expression import ExpressionOptions
 from reportgen.spec.root import Spec
 from reportgen.spec.samples import SampleOptions
-from reportgen.study import Study
+from reportgen.study import Scale, Study
 
-# Finds the annotation, given each row's gene name and identifier.
-_Annotate = Callable[[Sequence[str], Sequence[str]], Annotation | Skipped]
+# Finds the annotation, given each row's gene name, identifier and other descriptions.
+_Annotate = Callable[[Sequence[str], Sequence[str], pd.DataFrame], Annotation | Skipped]
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +42,11 @@ class Files:
     def from_array(self) -> bool:
         return self.matrix.id_heading == "ID_REF" or are_probes(self.matrix.row_ids)
 
+    @property
+    def scale_hint(self) -> Scale | None:
+        """What the file's format or headings say of its numbers."""
+        return "log2" if self.matrix.log_base else self.matrix.measure
+
 
 @dataclass(frozen=True, eq=False)
 class _Identified:
@@ -53,8 +59,10 @@ class _Identified:
 def read_study(spec: Spec) -> tuple[Study, Annotation | Skipped]:
     """Read the matrix, samples, probes and annotation, and raise their faults together."""
 
-    def annotate(names: Sequence[str], ids: Sequence[str]) -> Annotation | Skipped:
-        return read_annotation(spec.annotation, names, gene_ids=ids)
+    def annotate(
+        names: Sequence[str], ids: Sequence[str], others: pd.DataFrame
+    ) -> Annotation | Skipped:
+        return read_annotation(spec.annotation, names, gene_ids=ids, others=others)
 
     return _read(spec.expression, spec.samples, spec.comparison, annotate, "expression.scale")
 
@@ -108,18 +116,44 @@ def _read(
     matrix, faults = files.matrix, Faults()
     values = matrix.values
     with faults.gather():
-        samples, of_samples = describe_samples(files.joined, options, comparisons)
+        samples, of_samples = describe_samples(files.joined, options, comparisons, values)
         values = values_of(files, samples.names)
     with faults.gather():
         scale, of_scale = settle_scale(
-            values, expression.scale, from_array=files.from_array, file=matrix.file, key=scale_key
+            values,
+            expression.scale,
+            from_array=files.from_array,
+            file=matrix.file,
+            key=scale_key,
+            hint=files.scale_hint,
         )
     with faults.gather():
         found = _identify(files, expression, annotate)
     faults.raise_any()
-    remarks = matrix.remarks + of_scale + of_samples + found.remarks
-    values = values if found.rows is None else values[found.rows]
-    return Study(values, found.genes, scale, samples, remarks), found.annotation
+    raw = expression.normalise == "auto" and not files.from_array
+    converted = convert(values, scale, log_base=matrix.log_base, raw=raw)
+    of_scale += Remarks((converted.account,) if converted.account else ())
+    study = Study(
+        converted.values if found.rows is None else converted.values[found.rows],
+        found.genes,
+        converted.scale,
+        samples,
+        matrix.remarks + of_scale + of_samples + found.remarks,
+        methods=converted.account,
+        compared=tuple(name for name in samples.table if name in _tested_columns(comparisons)),
+        lists_only=bool(comparisons) and all(c.up or c.down for c in comparisons),
+    )
+    return study, found.annotation
+
+
+def _tested_columns(comparisons: Sequence[ComparisonOptions]) -> set[str | None]:
+    names = set()
+    for options in comparisons:
+        between = options.between.variable if options.between else None
+        names |= {options.variable, options.time, between}
+        pieces = split_formula(options.formula) if options.formula else ()
+        names |= {piece.column for piece in pieces if isinstance(piece, Factor)}
+    return names
 
 
 def _identify(files: Files, options: ExpressionOptions, annotate: _Annotate) -> _Identified:
@@ -136,12 +170,13 @@ def _identify(files: Files, options: ExpressionOptions, annotate: _Annotate) -> 
 def _identify_by(
     way: GeneNames, matrix: Matrix, options: ExpressionOptions, annotate: _Annotate
 ) -> _Identified:
-    names, rows = way.names, None
+    names, rows, others = way.names, None, matrix.about_rows
     ids = [row_id or name for row_id, name in zip(matrix.row_ids, names, strict=True)]
     if options.shared_rows == "each":
         rows, names = split_shared(names)
-        ids = [ids[row] for row in rows]
-    annotation = annotate(names, ids)
+        # The other columns of a row for several genes may describe just one of them.
+        ids, others = [ids[row] for row in rows], pd.DataFrame()
+    annotation = annotate(names, ids, others)
     known = annotation if isinstance(annotation, Annotation) else None
-    genes, remarks = identify(ids, names, known, file=matrix.file)
+    genes, remarks = identify(ids, names, known, file=matrix.file, others=others)
     return _Identified(rows, genes, annotation, way.remarks + remarks)

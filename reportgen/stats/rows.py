@@ -22,6 +22,25 @@ def mean_present(values: Floats, axis: int) -> Floats:
         return np.nansum(values, axis) / np.sum(~np.isnan(values), axis)
 
 
+def row_means(values: Floats) -> Floats:
+    return by_rows(values, lambda rows: mean_present(rows, axis=1))
+
+
+def variance_present(rows: Floats) -> Floats:
+    """Return each row's variance over the values present; NaN, and no warning, for under two."""
+    squares = np.nansum(np.square(rows - mean_present(rows, axis=1)[:, None]), axis=1)
+    spare = np.sum(~np.isnan(rows), axis=1) - 1
+    return squares / np.where(spare > 0, spare, np.nan)
+
+
+def missing_shares(values: Floats) -> Floats:
+    return by_rows(values, lambda rows: np.isnan(rows).mean(axis=1))
+
+
+def column_totals(values: Floats) -> Floats:
+    return np.sum(values, axis=0, where=~np.isnan(values))
+
+
 def sums_of_squares(rows: Floats) -> Floats:
     return np.einsum("ij,ij->i", rows, rows)
 

@@ -10,27 +10,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import rankdata
 
 from reportgen.errors import InputError
-from reportgen.prepare.matrix import prepare
 from reportgen.prepare.normalisation import equalise_quantiles
 from reportgen.prepare.tmm import _is_central, tmm_factors
-from reportgen.spec.expression import ExpressionOptions
-from tests.readers.annotation.made import make_study
+from tests.prepare.made import noise, prepared
 
 NAN = np.nan
-
-
-def prepared(values, names=None, scale="log2", ids=None, **options):
-    names = names or [f"g{i:05}" for i in range(len(values))]
-    study = make_study(names, values, scale=scale, ids=ids)
-    before = study.values.copy()
-    result = prepare(study, ExpressionOptions(file="matrix.tsv", **options))
-    assert_array_equal(study.values, before)
-    return result
-
-
-def noise(n_genes=400, n_samples=8):
-    rng = np.random.default_rng(1)
-    return rng.normal(8, 1.5, (n_genes, 1)) + rng.normal(0, 0.4, (n_genes, n_samples))
 
 
 def simulated_counts(depth):
@@ -41,12 +25,17 @@ def simulated_counts(depth):
 
 
 def assert_agrees_with_edger(counts, rscript, folder):
+    ours = prepared(counts.to_numpy(), list(counts.index), "counts", min_count=10)
     counts.to_csv(folder / "counts.csv")
+    (folder / "genes.txt").write_text("\n".join(ours.genes["gene"]) + "\n")
     script = Path(__file__).parents[1] / "reference/edger.R"
-    subprocess.run([rscript, script, "counts.csv", "3", "out.csv"], cwd=folder, check=True)
-    expected = pd.read_csv(folder / "out.csv", index_col=0).sort_index()
-    ours = prepared(counts.to_numpy(), list(counts.index), "counts")
-    assert ours.genes["gene"].tolist() == list(expected.index)
+    command = [rscript, script, "counts.csv", "3", "genes.txt", "out.csv"]
+    kept = subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True)
+    scaled = counts * (counts.sum().median() / counts.sum())
+    in_two = counts.index[(scaled >= 10 * 1.5**0.5).sum(axis=1) >= 2]
+    assert set(ours.genes["gene"]) == {*kept.stdout.split(), *in_two}
+    expected = pd.read_csv(folder / "out.csv", index_col=0)
+    assert_array_equal(ours.counts(), counts.loc[ours.genes["gene"]])
     assert_allclose(ours.values, expected, atol=1e-9)  # R writes 15 digits
     assert_array_equal(ours.library_sizes, counts.sum())
 
@@ -94,8 +83,9 @@ def test_the_row_with_the_highest_mean_or_the_average_stands_for_a_gene():
     assert_allclose(prepared(rows, names, duplicates="average").values[1], [26 / 3, 29 / 3, 5, 6.5])
 
 
-def test_constant_zero_and_gappy_genes_are_dropped_and_other_gaps_filled():
-    result = prepared([[1, 2, 6, NAN], [0, 0, 0, 0], [3, 3, 3, NAN], [1, 2, NAN, NAN]])
+def test_constant_zero_and_often_missing_genes_are_dropped_and_other_values_filled():
+    rows = [[1, 2, 6, NAN], [0, 0, 0, 0], [3, 3, 3, NAN], [1, 2, NAN, NAN]]
+    result = prepared(rows, max_missing=0.3)
     assert_array_equal(result.values, [[1, 2, 6, NAN]])
     assert result.filled.tolist() == [[1, 2, 6, 3]]
     notes = " ".join(result.remarks.notes)
@@ -124,15 +114,53 @@ def test_genes_that_hardly_leave_the_floor_are_dropped():
     assert prepared(values).genes["gene"].tolist() == [f"g{i:05}" for i in range(10, 40)]
 
 
-def test_samples_that_are_not_normalised_get_a_caution_or_are_normalised():
-    assert not prepared(noise()).remarks.cautions
-    values = noise()
-    values[:, 2] += 1.5
-    assert "1 sample (S3)" in prepared(values).remarks.cautions[0]
-    for method in ("median", "quantile"):
-        result = prepared(values, normalise=method)
-        assert np.ptp(result.values.mean(axis=0)) < 0.15
-        assert not result.remarks.cautions
+def test_every_row_is_analysed_or_dropped_with_a_reason():
+    rows = [
+        [50, 60, 70, 90],
+        [5, 6, 7, 8],
+        [0, 0, 0, 0],
+        [0, 1, 0, 0],
+        [9, 8, 9, 7],
+        [90, 9, 70, 60],
+    ]
+    result = prepared(rows, [*"AABC", "", "D"], "counts", ids=[*"123456"], min_count=10)
+    assert result.genes["gene_id"].tolist() == ["1", "6"]
+    assert dict(result.dropped[["gene_id", "reason"]].to_numpy()) == {
+        "2": "another row stands for its gene",
+        "3": "zero in every sample",
+        "4": "too few reads",
+        "5": "no gene of its own",
+    }
+
+
+@pytest.mark.parametrize(("n_samples", "group"), [(6, 2), (12, 2), (60, 3), (200, 4)])
+@pytest.mark.parametrize("scale", ["counts", "linear"])
+def test_a_gene_expressed_in_one_small_group_is_kept_but_not_in_one_sample(n_samples, group, scale):
+    values = np.random.default_rng(0).poisson(2 ** (noise(200, n_samples) - 3)).astype(float)
+    values[:30] = values[-40:, ::2] = 0
+    values[0, :group], values[1, 0], values[2, :2] = 150, 5000, 3
+    kept = prepared(values, scale=scale).genes["gene"].tolist()
+    assert kept[:2] == ["g00000", "g00030"]
+
+
+def test_the_count_filter_suits_a_shallow_study_unless_it_is_set():
+    counts = np.random.default_rng(0).poisson(1.0, (200, 24))
+    counts[:5] += 60
+    assert len(prepared(counts, scale="counts").genes) > 120
+    assert len(prepared(counts, scale="counts", min_count=10).genes) == 5
+
+
+def test_a_gene_seen_in_one_group_only_is_kept_among_amounts_and_not_among_ratios():
+    values = noise(50, 12)
+    values[0, :8] = values[1, :10] = NAN
+    amounts = prepared(values)
+    assert amounts.missing_is_unseen
+    assert amounts.genes["gene"][amounts.often_missing].tolist() == ["g00000"]
+    assert amounts.dropped[["gene", "reason"]].to_numpy().tolist() == [
+        ["g00001", "seen in fewer than 3 samples"]
+    ]
+    assert len(prepared(values - np.nanmean(values, axis=1, keepdims=True)).genes) == 48
+    assert len(prepared(values, max_missing=0.3).genes) == 48
 
 
 @pytest.mark.parametrize(
@@ -141,7 +169,7 @@ def test_samples_that_are_not_normalised_get_a_caution_or_are_normalised():
         ([[1, 2, NAN], [3, 5, NAN]], "log2", "no values for S3"),
         ([[100, 0, 30], [30, 0, 50]], "counts", "no counts for S2"),
         ([[1, 1], [2, 2]], "log2", "No gene is left"),
-        ([[1, 2], [2, 1]], "counts", "min_count"),
+        ([[0.1, 0.2], [0.2, 0.1]], "counts", "min_count"),
     ],
 )
 def test_a_matrix_with_nothing_to_analyse_is_refused(values, scale, message):

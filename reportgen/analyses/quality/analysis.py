@@ -69,14 +69,13 @@ def assess_quality(
     correlations, distances = compare_samples(prepared.values)
     subjects = subject_codes(samples)
     first, second = rng.spawn(2)
-    may_be_human = annotation is None or annotation.organism in ("", "human")
     return Quality(
         samples=_describe_samples(prepared, correlations, distances),
         correlations=correlations,
         screened=can_screen(len(distances), n_genes),
         outliers=find_outliers(distances, subjects, n_genes),
         duplicates=find_duplicates(distances, subjects, n_genes),
-        sex=check_sex(study) if may_be_human else None,
+        sex=check_sex(study),
         before=_project(prepared, replace(samples, adjust_for=()), first),
         after=_project(adjusted, samples, second) if samples.adjust_for else None,
         remarks=adjusted.remarks,

@@ -158,10 +158,11 @@ def _sex_markers(sex: SexCheck) -> Figure:
         sex.y_level.argsort(kind="stable").argsort() + 1, names, name="Rank of the sample"
     )
     if sex.xist is not None:
-        x = pd.Series(sex.xist, names, name="XIST (log2)")
+        x = pd.Series(sex.xist, names, name=f"{sex.xist_symbol} (log2)")
     panel = Scatter("", x, y, sex.recorded, list(names[sex.contradicted]))
     caption = (
-        f"Men express the Y chromosome (the mean of {listing(sex.y_genes)}), and women XIST. "
+        f"Males express the Y chromosome (the mean of {listing(sex.y_genes)}), and females "
+        f"{sex.xist_symbol}. "
         "Colour is the recorded sex. A sample is ringed if no marker speaks for it."
     )
     graphic = scatter_plots([panel], height=140)

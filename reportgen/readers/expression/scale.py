@@ -1,155 +1,191 @@
-"""Telling logs, linear values and counts apart, and checking a declared scale."""
-
-from dataclasses import dataclass
+"""Telling what a matrix's numbers are, and checking a declared scale."""
 
 import numpy as np
 
 from reportgen.arrays import Floats
-from reportgen.errors import input_error
+from reportgen.errors import InputError, input_error
+from reportgen.readers.expression.scale_evidence import HIGHEST_LOG, Evidence
 from reportgen.remarks import Remarks
-from reportgen.study import Scale
-from reportgen.wording import count, number, percent
+from reportgen.study import LAST_CYCLE, Scale
+from reportgen.wording import count
 
-_HIGHEST_LOG = 40  # 2**40 is beyond any instrument
-_VALUES_AT_ONCE = 2**17
-_WORDS = {"log2": "log2 values", "linear": "linear values", "counts": "counts"}
-
-
-@dataclass(frozen=True)
-class Evidence:
-    """What a matrix's values say of their scale. Shares are of the values present."""
-
-    n_rows: int
-    n_values: int
-    lowest: float
-    highest: float
-    negative: float
-    zero: float
-    whole: float
-    from_2: float  # the share that is at least 2
-    from_3: float
-    from_7: float
-    extreme: float  # further from zero than a log can be
-    per_million: bool  # every sample sums to a million
-
-    @property
-    def all_counts(self) -> bool:
-        return self.whole == 1 and not self.negative
-
-    def __str__(self) -> str:
-        decimals = 0 if self.whole == 1 else 2
-        span = f"from {number(self.lowest, decimals)} to {number(self.highest, decimals)}"
-        facts = [f"whole numbers {span}" if self.whole == 1 else f"values {span}"]
-        if self.negative:
-            facts.append(f"{percent(self.negative)} negative")
-        elif self.zero >= 0.01:
-            facts.append(f"{percent(self.zero)} zero")
-        elif self.highest <= _HIGHEST_LOG:
-            facts.append(f"{percent(1 - self.from_3)} below 3")
-        if self.zero + 0.2 < self.whole < 1:
-            facts.append(f"{percent(self.whole)} whole")
-        if self.per_million:
-            facts.append("summing to a million in each sample")
-        return ", ".join(facts)
+WORDS = {
+    "log2": "log2 values",
+    "linear": "linear values",
+    "counts": "counts",
+    "intensity": "intensities",
+    "ct": "Ct values",
+    "z": "z-scores",
+}
+_LARGEST_PCR_PANEL = 1_000
 
 
 def weigh_values(values: Floats) -> Evidence:
-    """Gather the evidence from a matrix that holds at least one value."""
-    tallies = np.zeros(8, int)
-    totals = np.zeros(values.shape[1])
-    step = max(1, _VALUES_AT_ONCE // values.shape[1])
-    for start in range(0, len(values), step):
-        part = values[start : start + step]
-        present = ~np.isnan(part)
-        tests = (present, part < 0, part == 0, part == np.rint(part))
-        sizes = (part >= 2, part >= 3, part >= 7, np.abs(part) > _HIGHEST_LOG)
-        tallies += list(map(np.count_nonzero, (*tests, *sizes)))
-        with np.errstate(over="ignore", invalid="ignore"):
-            totals += part.sum(axis=0, where=present)
-    negative, zero, whole, from_2, from_3, from_7, extreme = (tallies[1:] / tallies[0]).tolist()
-    return Evidence(
-        n_rows=len(values),
-        n_values=int(tallies[0]),
-        lowest=float(np.nanmin(values)),
-        highest=float(np.nanmax(values)),
-        negative=negative,
-        zero=zero,
-        whole=whole,
-        from_2=from_2,
-        from_3=from_3,
-        from_7=from_7,
-        extreme=extreme,
-        per_million=bool(np.allclose(totals, 1e6, rtol=1e-3)) and whole < 1,
-    )
+    """Gather the evidence from a matrix that holds at least one finite value."""
+    return Evidence(values)
 
 
-def plain_scale(evidence: Evidence, *, from_array: bool) -> Scale | None:
-    """Return the scale, if the values leave no doubt. A microarray gives no counts."""
+def plain_scale(evidence: Evidence, *, from_array: bool, hint: Scale | None = None) -> Scale | None:
+    """Return the scale, if the values leave no doubt. A microarray gives no counts.
+
+    `hint` is what the file's format or headings say. It decides only what the values leave open.
+    """
     e = evidence
-    if e.all_counts and (e.highest > _HIGHEST_LOG or e.zero >= 0.3):
-        return "linear" if from_array else "counts"
-    if e.extreme >= 0.005 and e.highest > 100 and (e.negative < 0.4 or e.extreme >= 0.05):
-        # Salmon and RSEM share out ambiguous reads, so that only some counts are fractions.
-        estimated = e.zero > 0 and e.whole - e.zero > 0.3 * (1 - e.zero) and not e.negative
-        return "counts" if estimated and not (from_array or e.per_million) else "linear"
-    if e.extreme or e.whole == 1:
-        return None
-    if e.negative:
-        return "log2"
-    # What is left may be linear ratios, which gather near 1, are never 0 and have a long tail.
-    intensities = e.from_3 >= 0.5 and (e.highest <= 22 or e.lowest >= 5)
-    low_intensities = e.n_rows >= 5000 and e.from_2 >= 0.5 and e.from_7 >= 0.01
-    shifted_logs = e.zero >= 0.02 and e.from_7 >= 0.001
-    return (
-        "log2" if intensities or ((low_intensities or shifted_logs) and e.highest <= 25) else None
-    )
+    if e.has_log_of_zero:
+        return None if e.extreme >= 0.005 else "log2"
+    if e.are_z_scores:
+        return "z"
+    if hint == "ct" and e.reaching(60) < 0.4:
+        return "ct"
+    if _may_be_ct(e):
+        return "log2" if from_array or hint in ("intensity", "log2") else None
+    are_whole = e.whole == 1 and not e.negative and (e.highest > HIGHEST_LOG or e.zero >= 0.3)
+    are_large = e.extreme >= 0.005 and e.highest > 100 and (e.negative < 0.4 or e.extreme >= 0.05)
+    if are_whole or are_large:
+        return "linear" if from_array else _unlogged_scale(e, hint)
+    if not e.extreme and e.whole < 1 and _are_logs(e):
+        return None if e.may_be_z_scores else "log2"
+    if hint == "log2":
+        return None if e.extreme else "log2"
+    return hint if hint in ("counts", "linear") and not e.negative else None
+
+
+def _unlogged_scale(e: Evidence, hint: Scale | None) -> Scale:
+    if e.negative or e.per_million:
+        return "linear"
+    if hint in ("counts", "intensity"):
+        return hint
+    if are_intensities(e):
+        return "intensity"
+    if e.whole == 1:
+        return "counts"
+    if hint == "linear" or not e.zero:
+        return "linear"
+    # Salmon and RSEM share out ambiguous reads, so that some counts are fractions. Scaled for the
+    # lengths of transcripts, all of them are.
+    if e.whole - e.zero > 0.3 * (1 - e.zero):
+        return "counts"
+    return "counts" if e.has_counting_noise and not e.are_scaled_counts else "linear"
+
+
+def are_intensities(e: Evidence) -> bool:
+    """Tell whether unlogged values are too large for counts, or jump to zero as counts do not."""
+    if np.isnan(e.step_from_zero):
+        return e.level(0.5) >= 1e5 and e.least_above_zero >= 100
+    jumps = e.step_from_zero >= max(20, e.level(0.75) / 100)
+    # A few counted genes jump too, if they are off in one group.
+    if not jumps or (e.partly_zero.mean() < 0.15 and e.has_counting_noise):
+        return False
+    return e.whole < 1 or (e.level(0.5) >= 1e4 and e.step_from_zero >= 1_000)
+
+
+def _may_be_ct(e: Evidence) -> bool:
+    """Tell whether values lie where cycles of PCR do. Logs of protein intensities lie there too."""
+    if e.negative or e.least_above_zero < 2:
+        return False
+    # A failed reaction is written as 0, 999, or the number of cycles that were run.
+    cycles = e.share(lambda rows: (rows >= 14) & (rows <= LAST_CYCLE + 10))
+    failed = e.share(lambda rows: (rows == 0) | (rows == 999))
+    if e.reaching(LAST_CYCLE + 11) + e.zero > failed + 1e-9 or cycles <= (1 - failed) / 2:
+        return False
+    at_the_end = e.highest.is_integer() and e.reaching(e.highest) >= 0.01
+    return e.n_rows <= _LARGEST_PCR_PANEL or at_the_end
+
+
+def _are_logs(e: Evidence) -> bool:
+    """Tell logs from linear ratios, which gather near 1, are never 0 and have a long tail."""
+    if e.negative or e.least_above_zero >= 5:
+        return True
+    if e.reaching(3) >= 0.5 and e.highest <= 22:
+        return True
+    low_intensities = e.n_rows >= 5000 and e.reaching(2) >= 0.5 and e.reaching(7) >= 0.01
+    shifted_logs = e.zero >= 0.02 and e.reaching(7) >= 0.001
+    return (low_intensities or shifted_logs) and e.highest <= 25
 
 
 def settle_scale(
-    values: Floats, declared: Scale | None, *, from_array: bool, file: str, key: str
+    values: Floats,
+    declared: Scale | None,
+    *,
+    from_array: bool,
+    file: str,
+    key: str,
+    hint: Scale | None = None,
 ) -> tuple[Scale, Remarks]:
-    """Return the scale to use. `key` is the place in the spec where it is declared."""
+    """Return the scale of the file. `key` is the place in the spec where it is declared."""
+    if not np.isfinite(values).any():
+        raise input_error(file, "", "It holds no values.", "Check that it is the matrix.")
     evidence = weigh_values(values)
-    plain = plain_scale(evidence, from_array=from_array)
+    plain = plain_scale(evidence, from_array=from_array, hint=hint)
     if declared is None:
         if plain is None:
-            cause = f"Its scale is not plain from its {evidence}."
-            fix = f'Set {key} to "log2", "linear" (ratios too) or "counts".'
-            raise input_error(file, "", cause, fix)
-        return plain, Remarks((f"{file} was read as {_WORDS[plain]}: it holds {evidence}.",))
+            raise _question(evidence, file, key)
+        return plain, Remarks((f"{file} was read as {WORDS[plain]}: it holds {evidence}.",))
     if _contradicts(evidence, declared, plain):
         cause = f'{key} is "{declared}", but the file holds {evidence}.'
-        fix = f'These look like {_WORDS[plain]}: set it to "{plain}".' if plain else "Correct it."
+        fix = f'These look like {WORDS[plain]}: set it to "{plain}".' if plain else "Correct it."
         if declared == "counts" and evidence.negative:
             fix = f"Counts are never negative. {fix}"
         raise input_error(file, "", cause, fix)
-    note = f"{file} holds {_WORDS[declared]}, as the spec says: {evidence}."
-    return declared, Remarks((note,), _doubts(evidence, declared, plain, file))
+    note = Remarks((f"{file} holds {WORDS[declared]}, as the spec says: {evidence}.",))
+    return declared, note + _doubts(evidence, declared, plain, file, key)
+
+
+def _question(evidence: Evidence, file: str, key: str) -> InputError:
+    table, _, name = key.rpartition(".")
+    cause = f"Its scale is not plain from its {evidence}."
+    if _may_be_ct(evidence):
+        cause += " Are these Ct values of qPCR? That would reverse every direction."
+        readings = {"ct": "if lower means more", "log2": "if higher means more"}
+    elif evidence.may_be_z_scores:
+        cause += " Are these z-scores? Their differences would be no fold changes."
+        readings = {"z": "if each gene was divided by its SD", "log2": "for log ratios"}
+    else:
+        choices = '"log2", "linear" (ratios too), "counts", "intensity", "ct" or "z"'
+        return input_error(file, "", cause, f"Set {key} to {choices}.")
+    lines = ", or ".join(f'{name} = "{scale}" {when}' for scale, when in readings.items())
+    return input_error(file, "", cause, f"Under [{table}], write {lines}.")
 
 
 def _contradicts(evidence: Evidence, declared: Scale, plain: Scale | None) -> bool:
-    if declared == "log2":
-        return plain in ("counts", "linear") or evidence.extreme >= 0.005
+    unlogged = plain in ("counts", "linear", "intensity")
+    if declared in ("log2", "z"):
+        return unlogged or evidence.extreme >= 0.005
+    if declared == "ct":
+        return plain == "z" or evidence.share(lambda rows: (rows > 60) & (rows != 999)) >= 0.005
     if declared == "counts":
-        return bool(evidence.negative) or plain == "log2" or evidence.per_million
+        is_other = plain in ("log2", "intensity") or evidence.per_million
+        return is_other or bool(evidence.negative)
     # A short list of small linear values can pass for logs; a whole study cannot.
-    if plain == "log2" and evidence.n_rows >= 200:
+    if evidence.has_log_of_zero or (plain == "log2" and evidence.n_rows >= 200):
         return True
     return plain != "linear" and evidence.negative >= 0.4
 
 
-def _doubts(evidence: Evidence, declared: Scale, plain: Scale | None, file: str) -> tuple[str, ...]:
+def _doubts(
+    evidence: Evidence, declared: Scale, plain: Scale | None, file: str, key: str
+) -> Remarks:
+    def doubt(caution: str, advice: str) -> Remarks:
+        return Remarks(cautions=(f"{file} {caution}.",), advice=(advice,))
+
+    def other_scale(consequence: str) -> Remarks:
+        assert plain
+        caution = f"was analysed as {WORDS[declared]}, but looks like {WORDS[plain]}: {consequence}"
+        return doubt(caution, f'If {file} holds {WORDS[plain]}, set {key} to "{plain}".')
+
     if declared == "log2" and evidence.extreme:
         n = count(round(evidence.extreme * evidence.n_values), "value")
-        return (
-            f"{file} has {n} beyond ±{_HIGHEST_LOG}, too far out for log2. If a number such as "
-            "999 stands for a gap, replace it with NA.",
-        )
-    if declared == "linear" and plain == "log2":
-        return (f"{file} is declared linear, but looks like log2 values: check its scale.",)
-    if declared == "counts" and evidence.whole - evidence.zero < 0.05:
-        return (
-            f"{file} is declared as counts, but few of its values are whole. If they are FPKM or "
-            'otherwise normalised, set the scale to "linear".',
-        )
-    return ()
+        advice = f"If a number such as 999 stands for a missing value in {file}, write NA for it."
+        return doubt(f"has {n} beyond ±{HIGHEST_LOG}, too far out for log2", advice)
+    if declared == "log2" and plain == "z":
+        return other_scale("its fold changes would then be standard deviations")
+    if declared == "log2" and plain == "ct":
+        return other_scale("every direction would then be reversed")
+    if declared in ("linear", "intensity") and plain == "log2":
+        return other_scale("its fold changes would then be far too small")
+    if declared == "linear" and plain == "intensity" and evidence.zero:
+        return other_scale("a zero would then mean not seen, and inflate fold changes")
+    if declared == "counts" and plain != "counts" and evidence.whole - evidence.zero < 0.05:
+        advice = f'If {file} holds FPKM or other normalised values, set {key} to "linear".'
+        return doubt("was analysed as counts, but few of its values are whole", advice)
+    return Remarks()

@@ -129,11 +129,15 @@ def test_lost_y_or_silent_xist_contradicts_nothing(rng):
     assert contradicted(values, [*"M" * 10, *"F" * 10]) == []
 
 
-def test_sex_is_not_judged_from_noise_or_from_mouse_genes(rng):
+def test_sex_is_not_judged_from_noise(rng):
     recorded = ["F", "M"] * 4
     assert not any(contradicted(rng.normal(8, 1, (9, 8)), recorded) for _ in range(100))
-    mouse = [symbol.title() for symbol in MARKERS]
-    assert contradicted(sexed(rng, np.arange(8) < 4), recorded, symbols=mouse) is None
+
+
+def test_sex_is_checked_by_mouse_genes_too(rng):
+    mouse = [symbol.title().replace("Rps4Y1", "Eif2s3y").replace("Y", "y") for symbol in MARKERS]
+    values, recorded = sexed(rng, np.arange(8) < 4), [*"FMMM", *"FFFF"]
+    assert contradicted(values, recorded, symbols=mouse) == contradicted(values, recorded) != []
 
 
 def test_markers_that_preparation_dropped_still_count(rng):

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from reportgen.readers.expression.scale import settle_scale
+from reportgen.readers.expression.scale_conversion import convert
 from tests.readers.made import refusal
 
 rng = np.random.default_rng(0)
@@ -69,3 +70,40 @@ def test_a_code_for_a_gap_among_logs_does_not_pass_in_silence():
     values[0, 0] = 999
     assert "not plain" in refusal(settle, values)
     assert "1 value beyond" in settle(values, "log2")[1].cautions[0]
+
+
+def test_counts_that_were_all_scaled_are_told_from_fpkm_by_their_noise():
+    lengths = np.random.default_rng(1).lognormal(0, 0.05, SHAPE)
+    assert settle(COUNTS * lengths)[0] == "counts"
+    assert settle(COUNTS * lengths / 30)[0] == "linear"
+    assert settle(COUNTS * lengths * 300)[0] == "linear"
+
+
+def test_intensities_are_refused_as_counts_and_doubted_as_linear():
+    values = np.where(LOG_RATIOS > 1, 0, (2 ** (INTENSITIES + 18)).round())
+    assert settle(values)[0] == "intensity"
+    assert 'set it to "intensity"' in refusal(settle, values, "counts")
+    assert "not seen" in settle(values, "linear")[1].cautions[0]
+
+
+def test_the_log_of_zero_is_zero_among_counted_values_and_not_seen_among_intensities():
+    with np.errstate(divide="ignore"):
+        logs = np.log2(TPM)
+    assert settle(logs)[0] == "log2"
+    converted = convert(logs, "log2", log_base=None, raw=True)
+    assert converted.scale == "linear"
+    assert converted.values == pytest.approx(TPM)
+    logs = np.where(LOG_RATIOS > 1, -np.inf, INTENSITIES + 18)
+    converted = convert(logs, "log2", log_base=None, raw=True)
+    assert np.array_equal(np.isnan(converted.values), LOG_RATIOS > 1)
+
+
+def test_a_recorded_natural_log_becomes_log2():
+    converted = convert(np.log1p(TPM), "log2", log_base=np.e, raw=True)
+    assert converted.values == pytest.approx(np.log2(TPM + 1))
+    assert "natural logs" in converted.account
+
+
+def test_logs_of_whole_intensities_are_not_taken_for_counts():
+    whole = np.maximum(MEANS * 10 + 60 * LOG_RATIOS, 1).round()
+    assert convert(np.log2(whole), "log2", log_base=None, raw=True).scale == "log2"
