@@ -37,14 +37,11 @@ class Samples:
     order_by: tuple[str, ...] = ()
     unused: dict[str, str] = field(default_factory=dict)  # column -> why it is not analysed
     subject_found: bool = False  # the subjects were recognised, and not named in the spec
-    technical: tuple[str, ...] = ()  # columns on how samples were processed: batches, RNA quality
+    technical: tuple[str, ...] = ()  # columns on where and how samples were processed
+    batches: tuple[str, ...] = ()  # those of them that comparisons allow for; all categorical
     factors: tuple[str, ...] = ()  # the categorical columns that an experiment crosses
     is_experiment: bool = False  # designed, and not a cohort that was observed
-
-    @property
-    def batches(self) -> tuple[str, ...]:
-        """The technical columns that put the samples in groups."""
-        return tuple(name for name in self.technical if self.table[name].dtype == "category")
+    masked: dict[str, str] = field(default_factory=dict)  # column -> what was hidden of it
 
     @cached_property
     def names(self) -> list[str]:

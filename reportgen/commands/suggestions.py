@@ -10,7 +10,7 @@ import pandas as pd
 
 from reportgen.errors import InputError
 from reportgen.levels import fold
-from reportgen.readers.samples.columns import HEADS_SUBJECT, Cells
+from reportgen.readers.samples.columns import Cells
 from reportgen.readers.samples.survival import read_events, read_times
 
 _MOST_COMPARISONS = 2
@@ -104,14 +104,14 @@ def _subject(cells: dict[str, Cells], groups: pd.Series | None, batches: list[st
     repeating = {
         name: column
         for name, column in cells.items()
-        if 2 < column.folded.nunique() < len(column.folded) and name not in batches
+        if 2 < column.labels.nunique() < len(column.labels) and name not in batches
     }
     for name, column in repeating.items():
-        if HEADS_SUBJECT.fullmatch(column.heading):
+        if column.heads_subjects:
             return name
     for name, column in repeating.items():
         if groups is not None and not _HEADS_COURSE.fullmatch(column.heading):
-            crossed = pd.crosstab(column.folded, groups)
+            crossed = pd.crosstab(column.labels, groups)
             if crossed.size == len(groups) and (crossed == 1).all(axis=None):
                 return name
     return None
@@ -122,7 +122,7 @@ def _survival_pairs(cells: dict[str, Cells]) -> list[tuple[str, str]]:
     times, events = [], []
     for name, column in cells.items():
         try:
-            if column.folded.nunique() == 2 and _HEADS_EVENT.search(column.heading):
+            if column.labels.nunique() == 2 and _HEADS_EVENT.search(column.heading):
                 read_events(column, ())
                 events.append(name)
             elif _HEADS_FOLLOW_UP.search(column.heading) and _may_be_time(column):
@@ -141,7 +141,7 @@ def _survival_pairs(cells: dict[str, Cells]) -> list[tuple[str, str]]:
 
 
 def _may_be_time(column: Cells) -> bool:
-    return column.natural_type() == "numeric" and "age" not in column.heading.split()
+    return column.natural_type == "numeric" and "age" not in column.heading.split()
 
 
 def _shared_words(one: Cells, other: Cells) -> int:

@@ -1,9 +1,17 @@
 """The `[samples]` table."""
 
 import re
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, ConfigDict, Field, WithJsonSchema, field_validator
+from pydantic import (
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidatorFunctionWrapHandler,
+    WithJsonSchema,
+    WrapValidator,
+    field_validator,
+)
 
 from reportgen.spec.base import Label, Labels, Options, SpecPath
 
@@ -15,6 +23,15 @@ SpecPaths = Annotated[
     BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value]),
     WithJsonSchema({"anyOf": [_PATH_SCHEMA, {"type": "array", "items": _PATH_SCHEMA}]}),
 ]
+
+
+def _as_subject(value: Any, as_label: ValidatorFunctionWrapHandler) -> Any:
+    if value is True:
+        raise ValueError("Give the name of a column, or false if the samples are independent.")
+    return value if value is False else as_label(value)
+
+
+Subject = Annotated[Label | Literal[False], WrapValidator(_as_subject)]
 
 
 class DeriveOptions(Options):
@@ -58,19 +75,24 @@ class SampleOptions(Options):
     sheet: Label | None = None
     """The sheet of a workbook. Default: the one that names the most samples."""
     variables: Labels | None = None
-    """The columns to test against clusters and modules. Default: every usable column."""
+    """The columns to test against clusters and modules, and to show as they are. Default: every
+    usable column, without what could identify a person."""
     types: dict[str, ColumnType] = Field(default_factory=dict)
     """The type of a column, where the one found from its values is wrong."""
     levels: dict[str, Labels] = Field(default_factory=dict)
     """The order of a column's levels."""
+    missing: Labels | None = None
+    """Cells that mean "unknown", besides `NA` and the like. Default: codes such as -999 that lie
+    far from the rest of their column."""
     derive: dict[str, DeriveOptions] = Field(default_factory=dict)
     """New columns, each cut out of another."""
     exclude: Labels = ()
     """Samples to leave out."""
     where: dict[str, Labels] = Field(default_factory=dict)
     """Keep only the samples that have one of these values in each of these columns."""
-    subject: Label | None = None
-    """The column that tells which samples come from one person."""
+    subject: Subject | None = None
+    """The column that tells which samples come from one person or animal; or false, if the samples
+    are independent. Default: a column that plainly marks repeated samples."""
     adjust_for: Labels = ()
     """Columns taken out before modules, coherence and clusters; covariates in comparisons."""
     order_by: Labels = ()

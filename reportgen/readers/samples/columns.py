@@ -1,156 +1,252 @@
-"""The type of a clinical column, and whether it can be analysed at all."""
+"""The type of a column of the sample table, and whether it can be analysed at all."""
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from reportgen.arrays import Ints
 from reportgen.errors import SPEC, did_you_mean, input_error
 from reportgen.levels import fold, labels_of, match_level
-from reportgen.readers.expression.matrix import are_row_numbers
+from reportgen.readers.samples import vocabulary
 from reportgen.readers.samples.files import Column
-from reportgen.readers.samples.names import natural_key
-from reportgen.readers.text.numbers import GAPS, AmbiguousNumberError, find_notation, parse_cells
+from reportgen.readers.samples.labels import (
+    control_of,
+    is_date,
+    missing_codes,
+    missing_labels,
+    spellings,
+)
+from reportgen.readers.samples.names import is_path, natural_key
+from reportgen.readers.samples.vocabulary import words_of
+from reportgen.readers.text.numbers import AmbiguousNumberError, find_notation, parse_cells
 from reportgen.spec.samples import ColumnType
 from reportgen.wording import listing, shorten
 
 MAX_LEVELS = 60
+FEW_VALUES = 6  # so many whole values are categories, if they repeat
 
-_FEW = 6  # so many whole values are categories, if they repeat
-_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_DATE = re.compile(
-    rf"(\d{{4}}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3\d\d(\d\d)?|(\d\d?[- ])?{_MONTH}[- ]\d{{2,4}}"
-    rf"|{_MONTH} \d\d?,? \d{{4}})([t ]\d\d?:\d\d.*)?"
-)
-# These are matched against a heading's words, joined by single spaces.
-HEADS_SUBJECT = re.compile(
-    r"(patient|subject|donor|individual|participant|person|pt)"
-    r" ?(id|identifier|no|nr|number|code|name|barcode)?"
-)
-_HEADS_PRIVATE = re.compile(
-    r"(first|last|full|sur|family|given) ?name"
-    r"|(.* )?(mrn|ssn|initials|phone|e ?mail|address|post ?code|zip)( .*)?"
-)
-_HEADS_IDENTIFIER = re.compile(
-    r"(.* )?(id|identifier|barcode|accession|uuid|no|nr|index|code|name)"
-)
-_HEADS_TEXT = re.compile(r"(.* )?(notes?|comments?|remarks?)")
-_HEADS_DATE = re.compile(r"(.* )?(date|dob|timestamp)( .*)?")
-_HEADS_BATCH = re.compile(
-    r"(.* )?(batch|plate|run|lane|site|cent(er|re)|cluster|group|chip|slide|cage)( id| no| number)?"
-)
-
-_HEADS_SERIES = re.compile(
-    r"(.* )?(dos(e|age)|conc(entration)?|time ?(point)?"
-    r"|(minute|hour|day|week)s?|temp(erature)?)( .*)?"
-)
+_LONG_NUMBER = 10_000
+_LABELS_AT_A_GLANCE = 50
 
 
 class Cells:
-    """A column's text, read once as labels and as numbers."""
+    """A column's text, read once as labels and as numbers.
 
-    def __init__(self, name: str, column: Column) -> None:
-        self.name, self.column = name, column
-        words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
-        self.heading = " ".join(re.findall(r"[^\W_]+", words.casefold()))
-        folded = column.cells.map(fold)
-        self.given = column.cells[~folded.isin(GAPS) | (column.cells == "Na")]
-        self.folded = folded[self.given.index].str.replace(r"(?<=\w)\.$", "", regex=True)
+    `named` are the levels that the spec names, which are levels whatever they look like. `missing`
+    are the spec's codes for a missing value; without it, numbers such as -999 are recognised.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        column: Column,
+        named: Collection[str] = (),
+        missing: Collection[str] | None = None,
+    ) -> None:
+        self.name, self.column, self.heading = name, column, words_of(name)
+        uses = Counter(column.cells.tolist())
+        unknown = {"", "nan"} if column.declared is not None else missing_labels(uses, self.heading)
+        stated = {fold(label) for label in missing or ()}
+        unknown |= {label for label in uses if stated and fold(label) in stated}
+        wanted = {fold(label) for label in named if label}
+        self.given = column.cells[~column.cells.isin([u for u in unknown if fold(u) not in wanted])]
         self.ambiguous = ""
+        self.numbers, self.words = self._parse(wanted)
+        self.codes_for_missing: list[float] = []
+        if missing is None and self.words.size <= self.numbers.size / 4:
+            found = missing_codes(self.numbers.to_numpy())
+            self.codes_for_missing = [code for code in found if f"{code:g}" not in wanted]
+            coded = self.numbers.index[self.numbers.isin(self.codes_for_missing)]
+            if len(coded):
+                self.given, self.numbers = self.given.drop(coded), self.numbers.drop(coded)
+        apart = named if column.declared is None else uses
+        self.labels = self.given.map(spellings(Counter(self.given.tolist()), self.heading, apart))
+
+    def _parse(self, wanted: set[str]) -> tuple[pd.Series, pd.Series]:
         values, is_word = np.full(len(self.given), np.nan), np.ones(len(self.given), bool)
-        if re.search(r"\d", "".join(texts := self.given.tolist())):
+        texts = self.given.tolist()
+        if self.column.declared is None and re.search(r"\d", "".join(texts)):
             cells = pa.array(texts, pa.string())
             try:
-                values, is_word = parse_cells(cells, find_notation(cells, column.separator))
+                values, is_word = parse_cells(cells, find_notation(cells, self.column.separator))
             except AmbiguousNumberError as error:
                 self.ambiguous = str(error)
-        self.numbers = pd.Series(values, self.given.index).dropna()
-        self.words = self.given[is_word]
+        # Beside a few doses, "none" is the control.
+        if len(np.unique(values)) <= FEW_VALUES and self.is_headed(vocabulary.DOSE):
+            wanted = wanted | {"none"}
+        for row in np.flatnonzero(np.isnan(values) & ~is_word):
+            is_word[row] = fold(texts[row]) in wanted
+        return pd.Series(values, self.given.index).dropna(), self.given[is_word]
+
+    def is_headed(self, *patterns: re.Pattern[str]) -> bool:
+        return any(pattern.fullmatch(self.heading) for pattern in patterns)
+
+    def is_labelled(self, pattern: re.Pattern[str]) -> bool:
+        """Whether all its levels read like `pattern`."""
+        return all(pattern.fullmatch(words_of(level)) for level in self.levels)
+
+    @cached_property
+    def _factorized(self) -> tuple[Ints, list[str]]:
+        known = self.numbers.map("{:z.15g}".format) if self.all_numbers else self.labels
+        codes, levels = pd.factorize(known.reindex(self.column.cells.index))
+        return codes, list(levels)
+
+    @property
+    def codes(self) -> Ints:
+        """Each sample's place in `levels`, or -1."""
+        return self._factorized[0]
+
+    @property
+    def levels(self) -> list[str]:
+        """Its different values, in the order of the samples."""
+        return self._factorized[1]
+
+    @cached_property
+    def sizes(self) -> Ints:
+        return np.bincount(self.codes[self.codes >= 0])
+
+    @cached_property
+    def control(self) -> str | None:
+        return control_of(self.levels) if len(self.levels) <= MAX_LEVELS else None
 
     @cached_property
     def all_numbers(self) -> bool:
-        """Whether it holds numbers alone; "007" is a code, and a lone "-" among them a gap."""
-        is_code = self.given.str.fullmatch(r"0\d+").any()
-        return self.words.empty and self.numbers.nunique() > 1 and not is_code
+        """Whether it holds numbers alone; "007" is a code, and a lone "-" among them is missing."""
+        if not self.words.empty:
+            return False
+        return self.numbers.nunique() > 1 and not self.given.str.fullmatch(r"0\d+").any()
+
+    @cached_property
+    def all_whole(self) -> bool:
+        return self.all_numbers and bool((self.numbers == self.numbers.round()).all())
 
     @cached_property
     def has_stray_words(self) -> bool:
         """Whether it is a measurement but for a few cells, such as ">89"."""
-        return 0 < len(self.words) <= len(self.given) / 4 and (
-            self.numbers.nunique() > _FEW or self.numbers.nunique() == len(self.numbers) > 3
-        )
+        if not 0 < len(self.words) <= len(self.given) / 4:
+            return False
+        distinct = self.numbers.nunique()
+        return distinct > FEW_VALUES or distinct == len(self.numbers) > 3
 
+    @cached_property
+    def is_counter(self) -> bool:
+        """Whether its levels only count: 1, 2, 3; r1, r2, r3; or A, B, C."""
+        levels = sorted(map(fold, self.levels), key=natural_key)
+        if "".join(levels) == "abcdefghijkl"[: len(levels)]:
+            return True
+        parts = [re.fullmatch(r"(\D*)(\d{1,6})", level) for level in levels]
+        counted = [(part[1], int(part[2])) for part in parts if part]
+        return bool(counted) and counted == [(counted[0][0], i + 1) for i in range(len(levels))]
+
+    @cached_property
+    def is_time(self) -> bool:
+        if self.is_headed(vocabulary.TIME):
+            return 2 * sum(bool(re.search(r"\d", level)) for level in self.levels) > len(
+                self.levels
+            )
+        return self.is_labelled(vocabulary.TIME_LABEL)
+
+    @property
+    def is_series(self) -> bool:
+        """Whether it holds doses or times, which an experiment sets."""
+        return self.is_headed(vocabulary.DOSE, vocabulary.TIME) or self.is_time
+
+    @cached_property
     def natural_type(self) -> ColumnType:
         """Few whole values that repeat are categories: batch 3 is not thrice batch 1."""
         if self.has_stray_words:
             return "numeric"
         if not self.all_numbers:
             return "categorical"
-        distinct = np.unique(self.numbers)
-        if (distinct != distinct.round()).any() or len(distinct) > 0.75 * len(self.numbers):
+        if not self.all_whole or len(self.levels) > 0.75 * len(self.numbers):
             return "numeric"
-        return "categorical" if len(distinct) <= _FEW or self._heads_codes else "numeric"
+        return "categorical" if len(self.levels) <= FEW_VALUES or self._heads_codes else "numeric"
 
     @property
     def _heads_codes(self) -> bool:
-        return bool(_HEADS_BATCH.fullmatch(self.heading) or HEADS_SUBJECT.fullmatch(self.heading))
-
-    @property
-    def heads_series(self) -> bool:
-        """Whether its heading is that of doses or times, which an experiment sets."""
-        return bool(_HEADS_SERIES.fullmatch(self.heading))
+        words = vocabulary
+        is_site = self.heading.split()[-1:] == ["site"]
+        return is_site or self.is_headed(words.BATCH, words.CODED, words.PERSON, words.ANIMAL)
 
     @cached_property
     def is_coarse_scale(self) -> bool:
         """Whether its few whole values are spaced as amounts (40, 60, 70), not codes (1, 2, 3)."""
-        if not self.all_numbers or self.natural_type() == "numeric":
+        if not self.all_numbers or self.natural_type == "numeric":
             return False
-        if self._heads_codes or _HEADS_IDENTIFIER.fullmatch(self.heading):
+        if self._heads_codes or self.is_headed(vocabulary.IDENTIFIER):
             return False
         distinct = np.unique(self.numbers)
         is_spaced = len(distinct) > 2 and np.mean(np.diff(distinct) > 1) > 0.5
         return bool(is_spaced and 10 <= distinct[-1] <= 1_000)
 
+    @cached_property
     def why_unusable(self) -> str | None:
-        """Return why the column is not analysed unless the spec asks for it."""
-        n, distinct = len(self.folded), self.folded.nunique()
-        if distinct < 2:
-            return "constant" if n else "empty"
-        is_serial = _HEADS_DATE.fullmatch(self.heading) and (self.numbers > 10_000).any()
-        if is_serial or self.folded.map(_DATE.fullmatch).notna().mean() > 0.5:
+        """Why the column is not analysed unless the spec asks for it."""
+        if self.column.conflict:
+            return "differs between the rows of a sample"
+        if len(self.levels) < 2:
+            return "constant" if self.levels else "empty"
+        is_serial = self.is_headed(vocabulary.DATE) and (self.numbers > _LONG_NUMBER).any()
+        if is_serial or (not self.all_numbers and self._mostly(is_date)):
             return "date"
-        is_personal = HEADS_SUBJECT.fullmatch(self.heading) or _HEADS_PRIVATE.fullmatch(
-            self.heading
-        )
-        if self.column.names_samples or is_personal:
+        if self.column.names_samples:
+            return "identifier"
+        if not self.all_numbers and (self.is_headed(vocabulary.PATH) or self._mostly(is_path)):
+            return "path"
+        if self.is_headed(vocabulary.PRIVATE) or self.heads_subjects or self._has_long_numbers():
             return "identifier"
         if self.ambiguous:
             return "numbers with an unclear comma or point"
-        if self.natural_type() == "numeric":
+        if self.natural_type == "numeric":
             return "identifier" if self._numbers_identify() else None
-        lone = (self.folded.value_counts() == 1).sum()
-        length = self.folded.str.split().str.len().mean()
-        if _HEADS_TEXT.fullmatch(self.heading) or length > 12 or (length > 3 and lone > n / 2):
+        return self._why_no_groups()
+
+    @cached_property
+    def heads_subjects(self) -> bool:
+        """Whether it is headed like a person or an animal, and says which, not what kind."""
+        return self.is_headed(vocabulary.PERSON, vocabulary.ANIMAL) and not self.control
+
+    def _mostly(self, test: Callable[[str], bool]) -> bool:
+        levels = self.levels[:: 1 + len(self.levels) // _LABELS_AT_A_GLANCE]
+        return 2 * sum(map(test, levels)) > len(levels)
+
+    def _why_no_groups(self) -> str | None:
+        n, distinct, lone = self.sizes.sum(), len(self.sizes), (self.sizes == 1).sum()
+        length = np.dot([len(level.split()) for level in self.levels], self.sizes) / n
+        if self.is_headed(vocabulary.TEXT) or length > 12 or (length > 3 and lone > n / 2):
             return "free text"
         if distinct == n or (distinct > 3 and lone > n / 2):
             return "identifier"
-        if _HEADS_IDENTIFIER.fullmatch(self.heading) and distinct > max(_FEW, n / 4):
+        if self.is_headed(vocabulary.IDENTIFIER) and distinct > max(FEW_VALUES, n / 4):
             return "identifier"
         return f"over {MAX_LEVELS} levels" if distinct > MAX_LEVELS else None
+
+    def _has_long_numbers(self) -> bool:
+        """Tell record numbers, postcodes and dates: unlike amounts, they have one length."""
+        sizes = np.abs(self.numbers.to_numpy())
+        if 2 * len(sizes) <= len(self.given) or np.median(sizes) < _LONG_NUMBER:
+            return False
+        if self.is_headed(vocabulary.TECHNICAL) or np.mean(sizes % 100 == 0) > 0.5:
+            return False
+        lengths = np.log10(np.maximum(sizes, 1)).astype(int)
+        return bool(np.bincount(lengths).max() > 0.6 * len(sizes))
 
     def _numbers_identify(self) -> bool:
         if (self.numbers != self.numbers.round()).any():
             return False
         labels = self.numbers.map("{:.0f}".format)
         in_names = (labels == labels.index.str.lstrip("0")).mean() > 0.5
-        counts_rows = re.fullmatch(r"column \d+|x|n|row|unnamed 0|", self.heading) and (
-            are_row_numbers(labels.tolist())
+        n = len(self.numbers)
+        counts_rows = self.numbers.nunique() == n == np.ptp(self.numbers) + 1 and not (
+            self.is_series or self.is_headed(vocabulary.TECHNICAL)
         )
-        return bool(in_names or counts_rows or _HEADS_IDENTIFIER.fullmatch(self.heading))
+        is_numbered = self.is_headed(vocabulary.IDENTIFIER, vocabulary.REPLICATE)
+        return bool(in_names or counts_rows or is_numbered)
 
     def as_numbers(self) -> pd.Series:
         """Return the numbers, or name the first cell that is none."""
@@ -167,17 +263,16 @@ class Cells:
         return self.numbers.reindex(self.column.cells.index).rename(self.name)
 
     def as_categories(self, order: Sequence[str] = ()) -> pd.Series:
-        """Return one level for all spellings of a label, unless `order` lists them apart."""
+        """Return the levels: in `order`, else as the file declares them, else by name."""
         if self.all_numbers:
             labels = labels_of(self.as_numbers())
         else:
-            spelling: dict[str, str] = {}
-            uses = Counter(zip(self.folded, self.given, strict=True))
-            for folded, label in sorted(uses, key=lambda pair: (-uses[pair], pair)):
-                spelling.setdefault(folded, label)
-            chosen = self.given.where(self.given.isin(order), self.folded.map(spelling))
-            levels = pd.CategoricalDtype(sorted(set(chosen), key=natural_key))
-            labels = chosen.reindex(self.column.cells.index).astype(levels).rename(self.name)
+            present, declared = set(self.labels), self.column.declared
+            levels = pd.CategoricalDtype(sorted(present, key=natural_key))
+            if declared is not None and present <= set(declared.categories):
+                kept = [level for level in declared.categories if level in present]
+                levels = pd.CategoricalDtype(kept, declared.ordered)
+            labels = self.labels.reindex(self.column.cells.index).astype(levels).rename(self.name)
         return self._in_order(labels, order) if order else labels
 
     def _in_order(self, labels: pd.Series, order: Sequence[str]) -> pd.Series:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from reportgen.arrays import Floats
-from reportgen.errors import SPEC, input_error
+from reportgen.errors import SPEC, Faults, input_error
 from reportgen.levels import find_levels, fold
 from reportgen.readers.samples.columns import Cells
 from reportgen.remarks import Remarks
@@ -58,6 +58,26 @@ def read_times(cells: Cells) -> Floats:
         cause = "A follow-up time is negative."
         raise input_error(cells.column.file, place, cause, "Correct it, or write NA.")
     return times.to_numpy()
+
+
+def read_survival(
+    time: Cells, event: Cells, event_levels: tuple[str, ...], covariates: tuple[str, ...]
+) -> Survival:
+    """Return the follow-up, or all that is wrong with it."""
+    if time is event:
+        cause = f'"{time.name}" is both the time and the event.'
+        fix = "Name one column of times, and another that says whether the event happened."
+        raise input_error(SPEC, "samples.survival", cause, fix)
+    faults = Faults()
+    for name in (name for name in covariates if name in (time.name, event.name)):
+        cause = f'"{name}" is the outcome itself, so survival cannot be adjusted for it.'
+        faults.add(SPEC, "samples.survival.covariates", cause, "Take it off the list.")
+    with faults.gather():
+        times = read_times(time)
+    with faults.gather():
+        events = read_events(event, event_levels)
+    faults.raise_any()
+    return Survival(time.name, event.name, times, events, covariates)
 
 
 def remark_on_repeats(survival: Survival | None, subjects: pd.Series | None) -> Remarks:

@@ -40,7 +40,7 @@ def table_of(names):
 def test_the_order_of_either_file_changes_nothing(tmp_path_factory, columns, rows):
     matrix = matrix_text([NAMES[i] for i in columns], values=VALUES[:, columns])
     table = text_of([["dose", "id"], *((i + 0.5, NAMES[i]) for i in rows)])
-    study = read(tmp_path_factory.getbasetemp(), matrix, table)
+    study = read(tmp_path_factory.getbasetemp(), matrix, table, variables="dose")
     assert_array_equal(study.values, VALUES)
     assert study.samples.table["dose"].to_dict() == {"S1": 0.5, "S2": 1.5, "S3": 2.5, "S4": 3.5}
 
@@ -110,7 +110,9 @@ def test_faults_of_a_sample_table_are_named(tmp_path, table, message):
 
 @pytest.mark.parametrize("labels", ["0 0 1 0", "ill ill well ill"])
 def test_cls_follows_the_order_of_the_matrixs_file(tmp_path, labels):
-    study = read(tmp_path, matrix_text(NAMES[::-1]), f"4 2 1\n# ill well\n{labels}\n")
+    study = read(
+        tmp_path, matrix_text(NAMES[::-1]), f"4 2 1\n# ill well\n{labels}\n", variables="class"
+    )
     assert study.samples.table["class"].tolist() == ["ill", "well", "ill", "ill"]
 
 
@@ -144,7 +146,7 @@ def test_levels_give_an_order_and_keep_listed_spellings_apart(tmp_path):
 
 def test_few_whole_values_are_categories_unless_typed(tmp_path):
     columns = {"batch": [1, 2, 10, 1, 2, "10.0", 1, 2], "age": AGES}
-    study = read_columns(tmp_path, columns)
+    study = read_columns(tmp_path, columns, variables=["batch", "age"])
     assert study.samples.table["batch"].cat.categories.tolist() == ["1", "2", "10"]
     assert study.samples.table["age"].tolist() == AGES
     assert "taken as categories: batch" in said(study)
@@ -154,7 +156,7 @@ def test_few_whole_values_are_categories_unless_typed(tmp_path):
 
 def test_unusable_columns_are_listed_and_their_values_left_unread(tmp_path):
     columns = {
-        "group": GROUPS,
+        "group": list("ab") * 4,
         "code": [f"secret{i}" for i in range(8)],
         "patient": [f"secret{i // 2}" for i in range(8)],
         "record_id": [90210 + 7 * i for i in range(8)],
@@ -171,10 +173,11 @@ def test_unusable_columns_are_listed_and_their_values_left_unread(tmp_path):
     study = read_columns(tmp_path, columns)
     assert list(study.samples.table) == list(study.samples.variables) == ["group"]
     assert study.samples.unused == {
-        **dict.fromkeys(["code", "patient", "record_id"], "identifier"),
+        **dict.fromkeys(["code", "record_id"], "identifier"),
         **dict.fromkeys(["story", "notes"], "free text"),
         **{"seen": "date", "site": "constant", "blank": "empty", "age": "numbers mixed with words"},
     }
+    assert "secret" not in "".join(study.samples.subjects)
     assert 'line 9, column "age"' in study.remarks.cautions[0]
     assert "secret" not in said(study)
 
@@ -281,7 +284,7 @@ def test_a_listed_sample_with_an_empty_column_gets_a_caution(tmp_path):
     ],
 )
 def test_spaced_whole_values_are_amounts_and_runs_are_codes(tmp_path, name, values, keys, kind):
-    study = read_columns(tmp_path, {name: values * 2}, **keys)
+    study = read_columns(tmp_path, {name: values * 9}, **keys)
     assert kind_of(study.samples.table[name]) == kind
     reading = {"numeric": "measurements", "ordered": "rising order", "categorical": "categories"}
     assert f"{reading[kind]}: {name}" in said(study)

@@ -1,0 +1,144 @@
+"""What may be shown of a column that the spec does not name.
+
+Reports are emailed. So every value that is kept is shared by at least three people, and is no date,
+path or long number. This is judged from the values, and so holds in any language; a heading can
+only vouch that small groups are those of a design.
+"""
+
+from collections.abc import Collection, Mapping
+
+import numpy as np
+import pandas as pd
+
+from reportgen.arrays import Bools, Floats, Ints
+from reportgen.levels import fold
+from reportgen.readers.samples import vocabulary
+from reportgen.readers.samples.columns import FEW_VALUES, Cells
+from reportgen.readers.samples.labels import is_contact, is_date
+from reportgen.readers.samples.names import is_path
+from reportgen.readers.samples.partitions import n_groups, nests, with_missing_apart
+
+FEWEST_PEOPLE = 3
+RARE = "other (rare)"
+# What was done to a column.
+NUMBERED = "labels are replaced by numbers"
+POOLED = "rare values are pooled"
+DROPPED = "rare values count as missing"
+AVERAGED = "numbers are shown as means of three or more neighbours"
+
+_MOST_SAMPLES_OF_ONE = 12
+_MOST_READINGS = 6
+
+
+def may_name_people(cells: Cells) -> bool:
+    """Tell whether each level could be one person who gave several samples."""
+    if len(cells.levels) < 2 or cells.sizes.max() < 2:
+        return False
+    if cells.heads_subjects:
+        return True
+    is_small = cells.sizes.max() <= min(2 * len(cells.levels), _MOST_SAMPLES_OF_ONE)
+    return bool(len(cells.levels) > 2 and is_small and not is_of_a_design(cells))
+
+
+def is_of_a_design(cells: Cells) -> bool:
+    """Tell levels that are plainly conditions, or that the samples' names show anyway."""
+    if cells.control or cells.is_series or all(len(level) == 1 for level in cells.levels):
+        return True
+    if cells.is_headed(vocabulary.DESIGN, vocabulary.GENOTYPE, vocabulary.SEX):
+        return not cells.why_unusable
+    in_names = (fold(label) in fold(name) for name, label in cells.labels.items())
+    return not cells.all_numbers and all(in_names)
+
+
+class Disclosure:
+    """Counts people warily: by the subjects, and by every column that may name them."""
+
+    def __init__(
+        self, columns: Mapping[str, Cells], subjects: Ints | None, vouched: Collection[str]
+    ) -> None:
+        """The `vouched` columns are known not to stand for people."""
+        self._suspects = {
+            name: with_missing_apart(cells.codes)
+            for name, cells in columns.items()
+            if name not in vouched
+            and may_name_people(cells)
+            and (subjects is None or nests(subjects, cells.codes))
+        }
+        thorough = [
+            codes
+            for codes in self._suspects.values()
+            if np.mean(np.bincount(codes)[codes] > 1) > 0.8
+        ]
+        self._readings = sorted(thorough, key=n_groups)[:_MOST_READINGS]
+        if subjects is not None:
+            self._readings.append(subjects)
+
+    def _is_shared(self, name: str, holders: Bools | Ints) -> bool:
+        rows = np.flatnonzero(holders) if holders.dtype == bool else holders
+        readings = [*self._readings, *([self._suspects[name]] if name in self._suspects else [])]
+        return len(rows) >= FEWEST_PEOPLE and all(
+            len(np.unique(people[rows])) >= FEWEST_PEOPLE for people in readings
+        )
+
+    def shown(self, column: pd.Series, *, keep_groups: bool) -> tuple[pd.Series | None, str]:
+        """Return the column as it may be shown, if at all, and what was done to it.
+
+        With `keep_groups`, a model needs its levels, so those that must be hidden are numbered.
+        """
+        name = str(column.name)
+        if column.dtype != "category":
+            return self._blurred(name, column)
+        hidden = [
+            level
+            for level in column.dropna().unique()
+            if is_date(level)
+            or is_path(level)
+            or is_contact(level)
+            or not self._is_shared(name, (column == level).to_numpy())
+        ]
+        if not hidden:
+            return column, ""
+        if keep_groups:
+            taken = set(column.cat.categories)
+            numbers = (f"#{i}" for i in range(1, 2 * len(taken) + 1) if f"#{i}" not in taken)
+            return column.cat.rename_categories(dict(zip(hidden, numbers, strict=False))), NUMBERED
+        is_hidden = column.isin(hidden).to_numpy()
+        rest = column.cat.remove_categories(hidden).cat.reorder_categories(
+            [level for level in column.cat.categories if level not in hidden]
+        )
+        can_pool = len(hidden) > 1 and not column.cat.ordered and RARE not in rest.cat.categories
+        if can_pool and self._is_shared(name, is_hidden):
+            rest, change = rest.cat.add_categories(RARE).mask(is_hidden, RARE), POOLED
+        else:
+            change = DROPPED
+        return (rest, change) if rest.nunique() > 1 else (None, "")
+
+    def _blurred(self, name: str, column: pd.Series) -> tuple[pd.Series | None, str]:
+        """Give each value the mean of a run of neighbours that several people share."""
+        values = column.to_numpy()
+        known = np.flatnonzero(~np.isnan(values))
+        known = known[np.argsort(values[known], kind="stable")]
+        distinct, starts, ranks = np.unique(values[known], return_index=True, return_inverse=True)
+        # A measurement's least and greatest are never alone, however many people have them.
+        at_ends = 2 if len(distinct) > FEW_VALUES else 1
+        starts, cuts = np.append(starts, len(known)), [0]
+        for end in range(at_ends, len(distinct) - at_ends + 1):
+            if self._is_shared(name, known[starts[cuts[-1]] : starts[end]]):
+                cuts.append(end)
+        while cuts and not self._is_shared(name, known[starts[cuts[-1]] :]):
+            cuts.pop()
+        if len(cuts) < 2:
+            return None, ""
+        if len(cuts) == len(distinct):
+            return column, ""
+        runs = np.searchsorted(cuts, ranks, side="right") - 1
+        blurred = np.full(len(values), np.nan)
+        blurred[known] = _run_means(values[known], runs, ranks - np.array(cuts)[runs])
+        return pd.Series(blurred, column.index, name=name), AVERAGED
+
+
+def _run_means(values: Floats, runs: Ints, steps: Ints) -> Floats:
+    """Keep the order within a run, far below any digit shown: tests by rank then lose nothing."""
+    means = np.bincount(runs, values) / np.bincount(runs)
+    step = max(1e-9 * np.diff(means).min(), 4 * np.spacing(np.abs(means).max()))
+    return means[runs] + step * steps

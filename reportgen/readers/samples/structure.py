@@ -1,0 +1,178 @@
+"""What the columns say of a study's layout: its batches, subjects and factors."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from reportgen.arrays import Ints
+from reportgen.readers.samples import vocabulary
+from reportgen.readers.samples.columns import Cells
+from reportgen.readers.samples.likeness import Likeness
+from reportgen.readers.samples.names import natural_key
+from reportgen.readers.samples.partitions import coincide, joint, n_groups, nests
+from reportgen.readers.samples.subjects import Subjects, find_subjects
+from reportgen.readers.samples.vocabulary import words_of
+
+_MOST_LEVELS = 12
+_MOST_STEPS = 40  # of a time course or a series of doses
+_MOST_GROUPINGS = 40
+_FILLED = 0.75  # the share of a crossed design's cells that must hold samples
+_MOST_REPLICATES = 15
+_LARGEST_EXPERIMENT = 100  # of a single factor
+_MOST_OTHER_COLUMNS = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Structure:
+    technical: tuple[str, ...]
+    batches: tuple[str, ...]  # the technical columns that comparisons allow for
+    subjects: Subjects | None  # only where they were searched for
+    factors: tuple[str, ...]  # the main one first; none in a cohort
+    replicates: tuple[str, ...]  # columns that only number the samples of each group
+
+
+def find_structure(
+    columns: Mapping[str, Cells],
+    likeness: Likeness | None,
+    *,
+    compared: Collection[str] = (),
+    modelled: Collection[str] = (),
+    roles: Collection[str] = (),
+    has_follow_up: bool = False,
+) -> Structure:
+    """Recognise the layout. Subjects are searched for only with a `likeness`.
+
+    The spec compares by the `compared` columns, has put the `modelled` ones in some model, and has
+    given `roles` to others, such as the subject and the follow-up.
+    """
+    free = {name: columns[name] for name in sorted(columns, key=natural_key) if name not in roles}
+    batches = [name for name, cells in free.items() if _is_batch(cells)]
+    technical = [name for name, cells in free.items() if name in batches or _is_technical(cells)]
+    rest = {name: cells for name, cells in free.items() if name not in technical}
+    ranked = sorted(
+        (cells for cells in rest.values() if cells.name not in compared and _is_grouping(cells)),
+        key=rank_as_design,
+    )
+    groupings = {name: columns[name] for name in compared}
+    groupings |= {cells.name: cells for cells in ranked[:_MOST_GROUPINGS]}
+    subjects = None
+    if likeness:
+        subjects = find_subjects(rest.values(), groupings, compared, modelled, likeness)
+    if subjects:
+        rest = {name: cells for name, cells in rest.items() if name != subjects.column}
+    design = _crossed([c for name, c in groupings.items() if name in rest and _is_grouping(c)])
+    replicates = [
+        name
+        for name, cells in rest.items()
+        if name not in modelled and not cells.why_unusable and _numbers_replicates(cells, design)
+    ]
+    others = [cells for name, cells in rest.items() if name not in replicates]
+    if has_follow_up or not _is_experiment(design, others):
+        design = []
+    factors = tuple(cells.name for cells in design)
+    return Structure(tuple(technical), tuple(batches), subjects, factors, tuple(replicates))
+
+
+def rank_as_design(cells: Cells) -> tuple[bool, int, int]:
+    """Put first a column with a control that is headed like a design, and sex last."""
+    is_headed = cells.is_headed(vocabulary.DESIGN, vocabulary.GENOTYPE) or cells.is_series
+    signs, n_levels = 2 * bool(cells.control) + is_headed, len(cells.levels)
+    return cells.is_headed(vocabulary.SEX), -signs, -n_levels if cells.control else n_levels
+
+
+def _is_batch(cells: Cells) -> bool:
+    if cells.column.conflict or cells.column.names_samples:
+        return False
+    if not 2 <= len(cells.levels) <= (cells.sizes.sum() + 1) / 2:
+        return False
+    if cells.is_headed(vocabulary.BATCH):
+        # Under a bare "date", many values are those of visits or diagnoses.
+        is_many_dates = cells.why_unusable == "date" and " " not in cells.heading
+        if is_many_dates and len(cells.levels) > _MOST_LEVELS:
+            return False
+        return cells.natural_type == "categorical" and not cells.control
+    is_layout = {words_of(level) for level in cells.levels} in ({"single", "paired"}, {"se", "pe"})
+    is_repeat = cells.heading in ("experiment", "exp", "block", "round") and cells.is_counter
+    return is_layout or is_repeat or cells.is_labelled(vocabulary.BATCH_LABEL)
+
+
+def _is_technical(cells: Cells) -> bool:
+    return cells.is_headed(vocabulary.TECHNICAL) and not cells.why_unusable
+
+
+def _is_grouping(cells: Cells) -> bool:
+    if cells.why_unusable or cells.is_headed(vocabulary.REPLICATE):
+        return False
+    if cells.is_series:
+        return len(cells.levels) <= min(_MOST_STEPS, cells.sizes.sum() / 2)
+    if cells.is_coarse_scale and "age" not in cells.heading.split():
+        return False
+    is_few = len(cells.levels) <= min(_MOST_LEVELS, (cells.sizes.sum() + 1) / 2)
+    return is_few and cells.natural_type == "categorical"
+
+
+def _cells_of(design: list[Cells]) -> Ints:
+    return joint(*(cells.codes for cells in design))
+
+
+def _crossed(groupings: list[Cells]) -> list[Cells]:
+    """Return the first grouping, or the two that it pastes together, and all that cross these."""
+    if not groupings:
+        return []
+    main = groupings[0]
+    complete = [cells for cells in groupings[1:] if cells.codes.min() >= 0]
+    parts = [cells for cells in complete if nests(main.codes, cells.codes)]
+    pasted = (
+        [one, other]
+        for one, other in combinations(parts, 2)
+        if coincide(joint(one.codes, other.codes), main.codes) and _crosses([one], other)
+    )
+    design = next(pasted, [main])
+    for cells in complete:
+        if _crosses(design, cells) and not _numbers_replicates(cells, design):
+            design.append(cells)
+    return design
+
+
+def _crosses(design: list[Cells], other: Cells) -> bool:
+    """Tell whether most combinations occur, each about as often."""
+    cells = _cells_of(design)
+    sizes = np.bincount(joint(cells, other.codes))
+    is_filled = len(sizes) >= _FILLED * n_groups(cells) * len(other.levels)
+    return bool(is_filled and sizes.max() <= 2 * sizes.min() + 1)
+
+
+def _numbers_replicates(cells: Cells, design: list[Cells]) -> bool:
+    if cells.is_headed(vocabulary.REPLICATE):
+        return True
+    if not design or cells in design or not cells.is_counter or rank_as_design(cells)[1]:
+        return False
+    return n_groups(_cells_of(design), cells.codes) == len(cells.codes)
+
+
+def _is_experiment(design: list[Cells], columns: list[Cells]) -> bool:
+    """Tell groups that were made from those that were found, which are large, uneven and known
+    by much else."""
+    if not design:
+        return False
+    cells = _cells_of(design)
+    sizes = np.bincount(cells)
+    is_even = sizes.max() <= 1.25 * sizes.min() + 1
+    others = [
+        column for column in columns if not column.why_unusable and not nests(cells, column.codes)
+    ]
+    has_ages = any(
+        "age" in column.heading.split() and len(column.levels) > len(cells) / 4 for column in others
+    )
+    is_set = any(
+        column.is_series or vocabulary.UNTREATED.fullmatch(words_of(column.control or ""))
+        for column in design
+    )
+    n_factors = sum(not column.is_headed(vocabulary.SEX) for column in design)
+    if is_even and is_set and (n_factors > 1 or len(cells) <= _LARGEST_EXPERIMENT):
+        return True
+    if has_ages or len(others) > _MOST_OTHER_COLUMNS:
+        return False
+    return bool(sizes.mean() <= _MOST_REPLICATES or (is_even and n_factors > 1))
