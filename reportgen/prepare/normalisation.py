@@ -28,8 +28,7 @@ def median_offsets(values: Floats) -> Floats:
 
     A sample with no values has an offset of zero.
     """
-    median = np.nanmedian if np.isnan(values).any() else np.median
-    usual = by_rows(values, lambda rows: median(rows, axis=1))
+    usual = by_rows(values, _medians_present)
     return np.array([_quartiles(sample - usual)[1] for sample in values.T])
 
 
@@ -86,7 +85,7 @@ def _well_measured(values: Floats) -> tuple[Floats, Floats]:
     lacking = missing_shares(values)
     if floors is not None:
         lacking += by_rows(values, lambda rows: (rows == floors).mean(axis=1))
-    measured = strong = np.flatnonzero(lacking <= np.quantile(lacking, 0.25))
+    measured = strong = np.flatnonzero(lacking <= max(float(np.quantile(lacking, 0.25)), 0.1))
     if floors is not None or len(measured) > _MOST_GENES:  # background moves less than signal
         means = row_means(values)[measured]
         strong = measured[means >= np.median(means)]
@@ -94,11 +93,18 @@ def _well_measured(values: Floats) -> tuple[Floats, Floats]:
 
     def logs(genes: Ints) -> Floats:
         rows = values[genes[:: (len(genes) - 1) // most + 1]]
-        if floors is None or floors.any():
+        if floors is None:
             return rows
-        return np.log2(np.where(rows > 0, np.expm1(rows * np.log(2)), np.nan))  # of log2(x + 1)
+        rows[rows == floors] = np.nan
+        return rows if floors.any() else np.log2(np.expm1(rows * np.log(2)))  # of log2(x + 1)
 
     return logs(measured), logs(strong)
+
+
+def _medians_present(rows: Floats) -> Floats:
+    rising = np.sort(rows, axis=1)  # missing values go last
+    n = np.sum(~np.isnan(rows), axis=1, keepdims=True)
+    return np.take_along_axis(rising, np.hstack([(n - 1) // 2, n // 2]), axis=1).mean(axis=1)
 
 
 def _quartiles(values: Floats) -> Floats:
