@@ -22,7 +22,7 @@ DRIVERS = {  # source: what a sentence may claim of it
     "miRNA": "may be driven by",
     "CellType": "may come from",
 }
-_DRIVER_COLUMNS = ["source", "term_id", "term_name", "url", "depth", "driver"]
+TERM_COLUMNS = ["source", "term_id", "term_name", "url", "depth"]
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,9 @@ class Annotation:
     releases: tuple[Release, ...] = ()
     organism: str = ""  # a key of `ORGANISMS`, where that is known
     remarks: Remarks = Remarks()
-    drivers: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=_DRIVER_COLUMNS))
+    drivers: pd.DataFrame = field(
+        default_factory=lambda: pd.DataFrame(columns=[*TERM_COLUMNS, "driver"])
+    )
     driver_membership: sparse.csr_array | None = None  # drivers x genes, bool
     orthology: Orthology | None = None
 

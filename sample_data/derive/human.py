@@ -5,6 +5,8 @@ from datetime import datetime
 import pandas as pd
 
 from reportgen.readers.annotation.genes import in_order_of_preference
+from reportgen.readers.annotation.ontology import depths
+from reportgen.readers.annotation.sources import incidence
 from sample_data.derive.packages import GENE_DATABASE, GO_DATABASE, query, write_parquet
 
 
@@ -79,6 +81,7 @@ def derive_go(genes: pd.DataFrame) -> None:
     ontology_date = query(GO_DATABASE, released.format("GOSOURCEDATE")).iat[0, 0]
     gene_date = query(GENE_DATABASE, released.format("EGSOURCEDATE")).iat[0, 0]
     gene_date = datetime.strptime(gene_date, "%Y-%b%d").date().isoformat()
+    terms["depth"] = depths(incidence(edges["child"], edges["parent"], (len(terms), len(terms))))
     write_parquet(genes, "human/genes")
     write_parquet(terms.drop(columns="_id"), "human/go_terms", release=ontology_date)
     write_parquet(edges.astype("int32").sort_values(["child", "parent"]), "human/go_parents")

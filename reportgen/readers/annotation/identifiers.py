@@ -53,11 +53,13 @@ def identify(
     """
     known = annotation.genes if annotation else catalogue()
     by_name = match_names(names, known)
-    matches = try_other_names(by_name, other_columns(gene_ids, others) if annotation else [], known)
+    matches = try_other_names(
+        by_name, other_columns(names, gene_ids, others) if annotation else [], known
+    )
     matches["name"] = matches["name"].mask(matches["name"] == "", matches["by"])
     table = gene_table(gene_ids, matches, known)
     table["gene_id"] = table["gene_id"].mask(table["gene_id"] == "", matches["by"])
-    distinct = matches[matches["name"] != ""].sort_values(["name", "row"]).drop_duplicates("name")
+    distinct = matches[matches["name"] != ""].sort_values("row").drop_duplicates("name")
     if distinct.empty:
         cause = f"None of its rows ({examples(table['gene_id'])}) is linked to a gene."
         raise input_error(file, "", cause, "Check the first column, and `expression.probes`.")
@@ -80,15 +82,19 @@ def identify(
     redundant = shared & is_among(table["gene"], table["gene"][~shared])
     table.loc[redundant, ["gene", "annotation_row"]] = "", -1
 
-    changes = matches["name"] + " as " + table["gene"]
     routes, given = matches["route"], matches["name"]
     rescued = (matches["by"] != "") & (matches["row"] != by_name["row"])
-    table["gene"] = table["gene"].mask(newer_symbols(by_name, matches), given)
+    if annotation:
+        newer = newer_symbols(by_name, matches, annotation)
+        table.loc[newer.index, "gene"] = newer
     # MARCH1 and MARC1 both become 1-Mar, so rows with one date need not be one gene.
     dates = given[routes == Route.DATE]
     dates = dates[dates.duplicated(keep=False)]
     numbers = (dates.groupby(dates).cumcount() + 1).astype("str")
     table.loc[dates.index, "gene"] = dates + " (" + numbers + ")"
+    changed = (routes == Route.REPAIRED) | shared
+    changes = given[changed] + " as " + table["gene"][changed]
+    found_by = matches["by"][rescued] + " for " + table["gene"][rescued]
     notes = [
         f"{sentence.format(count(which.sum(), 'row'))} ({_first_few(shown[which])})."
         for which, shown, sentence in (
@@ -97,7 +103,7 @@ def identify(
                 changes,
                 "Repaired {} that R or a spreadsheet had rewritten",
             ),
-            (rescued, changes, "Found the gene of {} by another of the row's identifiers"),
+            (rescued, found_by, "Found the gene of {} by another of the row's identifiers"),
             (routes == Route.DATE, given, "Could not repair {} that a spreadsheet made a date"),
             (routes == Route.AMBIGUOUS, given, "Left {} unmatched: the name fits several genes"),
             (doubtful, given, "Left {} unmatched: the name is an alias of another row's gene"),

@@ -117,7 +117,7 @@ class _Reader:
             self.organism = organism_named(records.taxon)
             return
         # The built-in catalogue also links a matrix to files of another kind of identifier.
-        columns = other_columns(gene_ids, others)
+        columns = other_columns(names, gene_ids, others)
         self.organism = options.organism or recognise_organism(self.names, columns)
         if self.organism:
             self.built_in = built_in(self.organism)

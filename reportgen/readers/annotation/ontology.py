@@ -35,7 +35,7 @@ _PROPAGATION = {
 class Ontology:
     """The current terms, and what became of older ones."""
 
-    terms: pd.DataFrame  # default index; source, term_id, term_name
+    terms: pd.DataFrame  # default index; source, term_id, term_name, and depth if it is known
     parents: sparse.csr_array  # child x parent, bool; is_a and part_of, with no cycle
     version: str = ""
     successors: dict[str, str] = field(default_factory=dict)  # old id -> current id
@@ -80,7 +80,8 @@ def propagate(
     used = np.flatnonzero(np.diff(below.indptr))
     terms = ontology.terms.iloc[used].reset_index(drop=True)
     terms["url"] = term_page(terms["term_id"])
-    terms["depth"] = depths(ontology.parents)[used]
+    if "depth" not in terms:
+        terms["depth"] = depths(ontology.parents)[used]
     return terms, below[used] @ direct[annotated], Remarks(notes=(_PROPAGATION[mode],))
 
 

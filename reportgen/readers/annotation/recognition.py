@@ -11,6 +11,7 @@ from reportgen.readers.annotation.matching import Route, distinct_names, is_amon
 
 _SAMPLE = 2000  # names are enough to tell the organism
 _BY_ENSEMBL = {ORGANISMS[name].ensembl: name for name in BUILT_IN}
+_NO_VERTEBRATE = r"FBgn\d|WBGene\d|Y[A-P][LR]\d{3}[CW]|AT[1-5]G\d{5}|CG\d{4,5}$"
 _NO_SYMBOL = r"[;,|/ ]|^\d+$|^[A-Z]\d[A-Z\d]{3}\d"  # several names, Entrez or UniProt
 
 
@@ -25,7 +26,8 @@ def recognise_organism(names: pd.Series, others: Iterable[pd.Series] = ()) -> st
     for column in (names, *others):
         ids = _sample(names) if column is names else distinct_names(_sample(column))
         prefixes = _ensembl_prefixes(ids)
-        if len(prefixes) > 1 or not prefixes <= _BY_ENSEMBL.keys():
+        is_foreign = ids.str.match(_NO_VERTEBRATE).mean() > 0.02 or prefixes - _BY_ENSEMBL.keys()
+        if is_foreign or len(prefixes) > 1:
             return ""
         organism = _BY_ENSEMBL[prefixes.pop()] if prefixes else _by_entrez(ids, len(column))
         if organism and _fit(names, organism):

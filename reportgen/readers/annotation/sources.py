@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from reportgen.annotation import Annotation, Release
+from reportgen.annotation import TERM_COLUMNS, Annotation, Release
 from reportgen.arrays import Ints
 from reportgen.remarks import Remarks
 
@@ -68,6 +68,7 @@ def combine(parts: Sequence[Sources], genes: pd.DataFrame, organism: str) -> Ann
 def _stack(parts: Sequence[Sources], n_genes: int) -> tuple[pd.DataFrame, sparse.csr_array]:
     """Return the terms of all parts, in order of source and id, and their genes."""
     terms = pd.concat([part.terms for part in parts], ignore_index=True)
+    terms = terms[[*TERM_COLUMNS, *terms.columns.difference(TERM_COLUMNS)]]
     blocks = [
         sparse.csr_array((m.data, m.indices, m.indptr), shape=(m.shape[0], n_genes))
         for m in (part.membership for part in parts)

@@ -21,7 +21,9 @@ def term_page(ids: pd.Series) -> pd.Series:
     """Return the address of each accession of GO, Reactome or WikiPathways; "" for other ids."""
     urls = pd.Series("", ids.index, dtype="str")
     for pattern, page in _PAGES.items():
-        urls = urls.mask(ids.str.fullmatch(pattern), page + ids)
+        if (fits := ids.str.fullmatch(pattern)).all():
+            return page + ids
+        urls = urls.mask(fits, page + ids)
     return urls
 
 

@@ -68,6 +68,7 @@ def test_identifiers_beside_the_symbols_decide():
     assert recognised(SYMBOLS[:3], pig["ids"].str[:18]) == "pig"
     assert recognised(SYMBOLS[:3], ["1", "2", "3"], pig["entrez"]) == "pig"
     assert recognised(SYMBOLS[:3], ["2512", "701", "1812"]) == "human"  # lengths
+    assert recognised(["Cdk1", "Egfr"], ["FBgn0004106", "FBgn0003731"]) == ""
     # Someone has put the human orthologue's symbol beside each mouse id.
     assert recognised(SYMBOLS[:2], ["ENSMUSG00000059552", "ENSMUSG00000032094"]) == "human"
 
@@ -115,7 +116,7 @@ def test_a_mouse_term_holds_the_orthologues_of_the_human_one(human, mouse):
 def test_mouse_genes_show_their_own_symbols_and_the_orthologues_are_counted(mouse):
     names = ["22059", "ENSMUSG00000086503.3", "Wap", "Sept2", "Atp5f1a", "Nonesuch"]
     genes, remarks = identify(names, names, mouse, file="m.tsv")
-    assert genes["gene"].tolist() == ["Trp53", "Xist", "Wap", "Septin2", "Atp5a1", "Nonesuch"]
+    assert genes["gene"].tolist() == ["Trp53", "Xist", "Wap", "Septin2", "Atp5f1a", "Nonesuch"]
     assert "3 of the 6 genes in m.tsv (50%) have a human orthologue" in " ".join(remarks.notes)
     assert "1 of the 3 genes analysed (33%)" in mouse.methods(genes[:3])
     np.testing.assert_array_equal(find_genes(["TP53", "22059", "xist"], genes, mouse), [0, 0, 1])
