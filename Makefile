@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+NODE_BIN := $(abspath $(VENV))/node/node_modules/.bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e
 
 .PHONY: demo test lint benchmark noise pango
@@ -11,11 +12,12 @@ demo: pango
 test: pango $(VENV)/has-test
 	$(BIN)/pytest -n 2 --dist loadfile
 
-lint: $(VENV)/has-test
+lint: $(VENV)/has-test $(VENV)/has-node
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	cd templates/script && $(NODE_BIN)/biome check --error-on-warnings . && $(NODE_BIN)/tsc --project .
 
 benchmark: pango $(VENV)/has-benchmark
 	@sh .ci/apt r-cran-wgcna r-bioc-limma r-bioc-consensusclusterplus libopenblas0-pthread || true
@@ -39,6 +41,11 @@ $(VENV)/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || sh .ci/apt python3-venv
 	$(PYTHON) -m venv $(VENV)
 	$(INSTALL) .
+	@touch $@
+
+$(VENV)/has-node: Makefile $(VENV)/installed
+	@command -v npm >/dev/null || sh .ci/apt npm
+	npm install --silent --no-package-lock --prefix $(VENV)/node typescript@7.1.2 @biomejs/biome@2.6.12
 	@touch $@
 
 $(VENV)/has-%: $(VENV)/installed

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -84,7 +85,8 @@ def _build(
     from reportgen.render.figures import draw_figures
     from reportgen.render.outputs import write_outputs
     from reportgen.render.results import results_json, results_record
-    from reportgen.report.compose import compose
+    from reportgen.report.compose import compose, in_color
+    from reportgen.report.lookup import gather_lookup
 
     date = _build_date()
     with _workers(threads) as workers:
@@ -94,10 +96,12 @@ def _build(
             inputs = [(path.name, checksum(path)) for path in spec.input_files()]
         results = analyse(plan, workers, progress)
         with progress.step("Figures"):
+            plan = in_color(plan, results)
             report = compose(plan, results, inputs=inputs, date=date)
             svgs = draw_figures(report, renderer)
     with progress.step("Report and tables"), folder.staging() as staging:
-        printing = write_outputs(report, svgs, staging, renderer, spec.output)
+        lookup = partial(gather_lookup, plan, results, report.sections)
+        printing = write_outputs(report, lookup, svgs, staging, renderer, spec.output)
         settings = spec.model_dump(mode="json")
         record = results_record(report, spec=settings, inputs=inputs, outputs=staging.checksums)
         record["cautions"] += printing.cautions

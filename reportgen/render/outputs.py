@@ -1,10 +1,11 @@
 """Every file of a report."""
 
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from reportgen.document import Report
+from reportgen.lookup import Lookup
 from reportgen.render.markdown import summary_markdown
 from reportgen.render.pages import brief_pages, print_page, screen_page
 from reportgen.render.publish import Staging
@@ -26,6 +27,7 @@ class Printing:
 
 def write_outputs(
     report: Report,
+    lookup: Callable[[], Lookup],
     figures: Mapping[str, str],
     staging: Staging,
     renderer: Renderer,
@@ -44,12 +46,12 @@ def write_outputs(
     staging.write("tables.xlsx", workbook(report.exports))
     staging.write("summary.md", summary_markdown(report))
     if "html" in options.formats:
-        staging.write("report.html", screen_page(report, figures))
+        staging.write("report.html", screen_page(report, lookup(), figures))
     try:
         pdfs = {name: pdf.result() for name, pdf in pending.items()}
     except RenderError as error:
         if "html" not in options.formats:
-            staging.write("report.html", screen_page(report, figures))
+            staging.write("report.html", screen_page(report, lookup(), figures))
         return Printing(str(error))
     for name, pdf in pdfs.items():
         staging.write(name, pdf.content)

@@ -14,15 +14,20 @@ from markupsafe import Markup
 
 from reportgen import __version__
 from reportgen.document import Figure, Report, Table, walk
+from reportgen.lookup import Lookup
 from reportgen.render.cells import is_numeric, show_table
 from reportgen.render.figures import svg_size
+from reportgen.render.page_data import page_data
 from reportgen.render.print_svg import for_print
 from reportgen.render.printed import printed
 from reportgen.resources import shipped
 
+_SCRIPTS = ("base", "data", "names", "tables", "figures", "plots", "cards", "search", "page")
 
-def screen_page(report: Report, figures: Mapping[str, str]) -> str:
-    style, script = _style("screen.css"), _template_text("report.js")
+
+def screen_page(report: Report, lookup: Lookup, figures: Mapping[str, str]) -> str:
+    style = _style("screen.css")
+    script = "\n".join(['"use strict";', *(_template_text(f"script/{n}.js") for n in _SCRIPTS)])
     policy = (
         "default-src 'none'; img-src data:; font-src data:; base-uri 'none'; form-action 'none'; "
         f"style-src '{_digest(style)}'; script-src '{_digest(script)}'"
@@ -35,7 +40,7 @@ def screen_page(report: Report, figures: Mapping[str, str]) -> str:
         style=Markup(style),
         script=Markup(script),
         policy=Markup(policy),
-        places=_search_index(report),
+        study=Markup(page_data(report, lookup)),
         graphic=lambda figure: _inline(figures[figure.id], figure.title),
     )
 
@@ -117,14 +122,6 @@ def _anchors(report: Report) -> set[str]:
     names = [section.id for section in report.shown]
     names += [getattr(b, "id", "") for section in report.shown for b in walk(section.blocks)]
     return {f"#{name}" for name in names if name}
-
-
-def _search_index(report: Report) -> list[list[str]]:
-    return [
-        [place.text, place.anchor, "\t".join(place.genes), "\t".join(place.terms)]
-        for section in report.sections
-        for place in section.places
-    ]
 
 
 def _inline(svg: str, title: str) -> Markup:

@@ -36,7 +36,6 @@ def compose(
     date: str,
 ) -> Report:
     """Write the report."""
-    plan = _in_color(plan, results)
     spec, samples = plan.spec, plan.study.samples
     layout = lay_out_samples(samples, results)
     compared = comparison_sections(
@@ -75,7 +74,7 @@ def compose(
     )
 
 
-def _in_color(plan: Plan, results: Results) -> Plan:
+def in_color(plan: Plan, results: Results) -> Plan:
     """Share the colours out among the variables, first to those that stand side by side."""
     samples = plan.study.samples
     first = [*lay_out_samples(samples, results).tracks, *samples.factors, *samples.batches]

@@ -1,8 +1,11 @@
 """Running the real command."""
 
+import base64
 import os
+import re
 import subprocess
 import sys
+import zlib
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -38,3 +41,8 @@ def files_in(folder):
 
 def differences(first, second):
     return sorted(name for name in first | second if first.get(name) != second.get(name))
+
+
+def page_data(html):
+    """Return the block of data in a page, unpacked far enough to search its text."""
+    return zlib.decompress(base64.b64decode(re.search(r'id="study">([^<]*)', html)[1]))

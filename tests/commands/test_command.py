@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import resource
 import shutil
 import signal
@@ -15,7 +16,14 @@ import pytest
 
 from reportgen import __version__
 from reportgen.checksums import checksum
-from tests.commands.commands import COMMAND, differences, files_in, reportgen, with_start_up
+from tests.commands.commands import (
+    COMMAND,
+    differences,
+    files_in,
+    page_data,
+    reportgen,
+    with_start_up,
+)
 from tests.studies import SPEC, write_study
 
 
@@ -56,7 +64,11 @@ def test_outputs_are_the_same_bytes_in_other_surroundings(first, study):
 
 
 def test_another_order_of_rows_changes_only_the_checksums(first, study):
-    expected = files_in(first / "report")["report.html"]
+    def page(report):
+        html = (report / "report.html").read_text()
+        return re.sub(r'id="study">[^<]*', "", html).encode() + page_data(html)
+
+    expected = page(first / "report")
     for name in ("expression.tsv", "samples.tsv", "sets.gmt"):
         lines = (study / name).read_text().splitlines(keepends=True)
         start = 0 if name.endswith("gmt") else 1
@@ -66,7 +78,7 @@ def test_another_order_of_rows_changes_only_the_checksums(first, study):
     rebuilt = files_in(study / "report")
     changed = differences(files_in(first / "report"), rebuilt)
     assert changed == ["report.html", "report.pdf", "results.json", "summary.pdf"]
-    assert rebuilt["report.html"] == expected
+    assert page(study / "report") == expected
     assert "report.pdf" not in rebuilt
     assert log.count("peak memory") == log.count("\n[") == 8
 

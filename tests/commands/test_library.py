@@ -12,7 +12,7 @@ from PIL import Image, PngImagePlugin
 from pypdf import PdfReader
 
 import reportgen
-from tests.commands.commands import files_in
+from tests.commands.commands import files_in, page_data
 from tests.studies import SPEC, write_study
 
 TABLES_OF = {
@@ -117,6 +117,7 @@ def test_users_text_stays_text_and_nothing_private_leaks(tmp_path):
     files["workbook text"] = b"".join(map(book.read, book.namelist()))
     html = files["report.html"].decode()
     files["logo"] = base64.b64decode(re.search(r'class="logo" src="[^,]*,([^"]*)', html)[1])
+    files["page data"] = page_data(html)
     for name, content in files.items():
         assert b"Secret Person" not in content, name
         assert b"private-folder" not in content, name

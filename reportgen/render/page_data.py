@@ -1,0 +1,211 @@
+"""The study, packed for the page's script.
+
+The page holds one deflated block: JSON, a zero byte, then arrays. Every array is of whole numbers,
+and the JSON gives its offset, length, number of byte planes, and whether it holds differences.
+A number is stored as 1 + 2n, or as -2n if it is negative, which leaves 0 for a missing one. Text is
+stored as a position in one list, and a decimal as a multiple of its last shown digit.
+"""
+
+import base64
+import json
+import zlib
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reportgen.arrays import Floats
+from reportgen.document import Column, Dots, Drawing, Figure, Grid, Report, Table, walk
+from reportgen.lookup import KEY_COLUMNS, Kind, Lookup, Profiles
+from reportgen.render.cells import is_numeric, safe_link
+
+_INFINITE = 1e15
+_FIXED_DECIMALS = {"integer": 0, "percent": 4, "p": 4}  # of a p-value, its log10 is kept
+_LONG = 1000  # rows, beyond which a table is stored in the order of the genes or terms
+_EFFORT = 4  # more takes twice the time, to save a fiftieth
+
+
+def page_data(report: Report, lookup: Lookup) -> str:
+    """Return the block, in base64."""
+    packer = _Packer(lookup)
+    blocks = [block for section in report.sections for block in walk(section.blocks)]
+    genes = ("gene", "ids", "synonyms", "name", "status")
+    terms = ("source", "term_id", "term_name")
+    contents = {
+        "analysed": lookup.analysed,
+        "genes": {key: packer.texts(lookup.genes[key]) for key in genes},
+        "terms": {key: packer.texts(lookup.terms[key]) for key in terms}
+        | {
+            "url": packer.texts(
+                map(_address_pattern, *(lookup.terms[k].tolist() for k in ("url", "term_id")))
+            ),
+            "size": packer.numbers(np.diff(lookup.membership.indptr)),
+            "members": packer.numbers(lookup.membership.indices),
+        },
+        "named": {
+            kind: [packer.texts(_keys(table, kind)), packer.texts(table["title"])]
+            for kind, table in lookup.named.items()
+        },
+        "facts": [
+            {
+                **{key: getattr(facts, key) for key in ("title", "about", "absent")},
+                "parts": [
+                    [n, packer.frame(data, facts.columns)] for n, data in facts.parts.items()
+                ],
+            }
+            for facts in lookup.facts
+        ],
+        "profiles": lookup.profiles and _profiles(lookup.profiles, packer),
+        "tables": {
+            b.id: packer.frame(b.data, b.columns)
+            for b in blocks
+            if isinstance(b, Table) and len(b.data)
+        },
+        "figures": {
+            block.id: _marks(block.graphic.marks, packer)
+            for block in blocks
+            if isinstance(block, Figure) and isinstance(block.graphic, Drawing)
+        },
+    }
+    return base64.b64encode(zlib.compress(packer.finish(contents), _EFFORT)).decode()
+
+
+def _address_pattern(url: str, term_id: str) -> str:
+    """Put a line break for the identifier, which leaves the terms of a source one address."""
+    return safe_link(url).replace(term_id, "\n")
+
+
+def _profiles(profiles: Profiles, packer: "_Packer") -> dict[str, Any]:
+    return {
+        "unit": profiles.unit,
+        "columns": list(profiles.columns),
+        "groupings": [
+            {"title": title, "groups": list(map(asdict, groups))}
+            for title, groups in profiles.groupings.items()
+        ],
+        "values": packer.numbers(100 * profiles.values.ravel()),
+        "sds": None if profiles.sds is None else packer.numbers(100 * profiles.sds.ravel()),
+    }
+
+
+def _marks(marks: Sequence[Dots | Grid], packer: "_Packer") -> dict[str, Any]:
+    texts, numbers = packer.texts, packer.numbers
+    return {
+        "dots": [
+            {"names": texts(dots.names), "x": numbers(dots.x), "y": numbers(dots.y)}
+            for dots in marks
+            if isinstance(dots, Dots)
+        ],
+        "grids": [
+            {
+                "columns": texts(grid.columns),
+                "rows": texts(grid.rows),
+                "box": [round(float(side), 2) for side in grid.box],
+            }
+            for grid in marks
+            if isinstance(grid, Grid)
+        ],
+    }
+
+
+def _arrow(texts: Iterable[Any]) -> pa.Array:
+    column = pd.Series(texts if isinstance(texts, pd.Series) else list(texts)).astype("str")
+    array = pa.array(column, pa.large_string(), from_pandas=True)
+    return (array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array).fill_null("")
+
+
+def _keys(table: pd.DataFrame, kind: Kind) -> pd.Series:
+    first, *others = (table[name].astype("str") for name in KEY_COLUMNS[kind])
+    for other in others:
+        first = first + "/" + other
+    return first
+
+
+class _Packer:
+    """Collects arrays, and stores equal ones once. Each method returns what goes into the JSON."""
+
+    def __init__(self, lookup: Lookup) -> None:
+        tables: dict[Kind, pd.DataFrame] = {"gene": lookup.genes, "term": lookup.terms}
+        self._known = {
+            kind: _arrow(_keys(t, kind)) for kind, t in {**tables, **lookup.named}.items()
+        }
+        self._offsets: dict[bytes, int] = {}
+        self._size = 0
+        self._texts: list[tuple[list[int], pa.Array]] = []
+
+    def numbers(self, values: Any) -> list[int]:
+        values = np.asarray(values)
+        present = ~np.isnan(values)
+        whole = np.rint(values[present].clip(-_INFINITE, _INFINITE)).astype(np.int64)
+        steps = np.diff(whole, prepend=0)
+        differenced = bool(np.abs(steps, dtype=float).sum() < np.abs(whole, dtype=float).sum() / 2)
+        stored = steps if differenced else whole
+        codes = np.zeros(len(values), "<u8")
+        codes[present] = np.where(stored < 0, -2 * stored, 2 * stored + 1)
+        planes = max(1, -(-int(codes.max(initial=0)).bit_length() // 8))
+        content = codes.view(np.uint8).reshape(-1, 8).T[:planes].tobytes()
+        return [self._store(content), len(values), planes, int(differenced)]
+
+    def texts(self, texts: Iterable[Any]) -> list[int]:
+        """Return a list that `finish` fills in, once all texts are known."""
+        self._texts.append(([], _arrow(texts)))
+        return self._texts[-1][0]
+
+    def frame(self, data: pd.DataFrame, columns: Sequence[Column]) -> dict[str, Any]:
+        keys = {
+            kind: pc.index_in(_arrow(_keys(data, kind)), known).to_numpy(zero_copy_only=False)
+            for kind, known in self._known.items()
+            if set(KEY_COLUMNS[kind]) <= set(data)
+        }
+        packed: dict[str, Any] = {"rows": len(data)}
+        if keys and len(data) > _LONG:
+            # Tables of the same results then have equal columns, and names are runs of numbers.
+            order = np.argsort(next(iter(keys.values())), kind="stable")
+            data, keys = data.take(order), {kind: rows[order] for kind, rows in keys.items()}
+            packed["order"] = self.numbers(np.argsort(order))
+        return packed | {
+            "keys": {kind: self.numbers(rows) for kind, rows in keys.items()},
+            "columns": [self._column(data, column, "term" in keys) for column in columns],
+        }
+
+    def finish(self, contents: dict[str, Any]) -> bytes:
+        coded = pa.concat_arrays([array for _, array in self._texts]).dictionary_encode()
+        positions, start = coded.indices.to_numpy(), 0
+        for packed, array in self._texts:
+            packed += self.numbers(positions[start : start + len(array)])
+            start += len(array)
+        texts = "\0".join(pc.replace_substring(coded.dictionary, "\0", "").to_pylist()).encode()
+        header = json.dumps(contents | {"texts": [self._store(texts), len(texts)]})
+        return b"".join([header.encode(), b"\0", *self._offsets])
+
+    def _column(self, data: pd.DataFrame, column: Column, has_terms: bool) -> dict[str, Any]:
+        decimals = _FIXED_DECIMALS.get(column.kind, column.decimals)
+        packed = {"key": column.key, "title": column.title, "kind": column.kind}
+        if is_numeric(column):
+            cells = self.numbers(_stored_values(data, column) * 10.0**decimals)
+            return packed | {"decimals": decimals, "cells": cells}
+        if column.link and not (has_terms and column.key == "term_name"):  # its card has the link
+            return packed | {
+                "cells": self.texts(data[column.key]),
+                "links": self.texts(map(safe_link, data[column.link])),
+            }
+        return packed | {"cells": self.texts(data[column.key])}
+
+    def _store(self, content: bytes) -> int:
+        if content not in self._offsets:
+            self._offsets[content] = self._size
+            self._size += len(content)
+        return self._offsets[content]
+
+
+def _stored_values(data: pd.DataFrame, column: Column) -> Floats:
+    values = data[column.key].to_numpy(float, na_value=np.nan)
+    if column.kind != "p":
+        return values
+    with np.errstate(divide="ignore"):
+        logs = np.log10(values)
+    return np.where(values > 1e-300, logs, data[column.log10]) if column.log10 else logs
