@@ -86,9 +86,8 @@ class _Stages:
 
     def quality(self) -> Quality:
         plan = self._plan
-        annotation = None if isinstance(self._known, Skipped) else self._known[0]
         rng = self._stream("quality")
-        return assess_quality(plan.study, plan.prepared, self.adjusted, annotation, rng=rng)
+        return assess_quality(plan.study, plan.prepared, self.adjusted, rng=rng)
 
     def sample_clusters(self) -> tuple[SampleClusters | Skipped, Associations]:
         if not self._spec.sample_clusters.enabled:

@@ -1,6 +1,6 @@
 """Everything that is read and validated before the analysis starts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -19,7 +19,7 @@ from reportgen.readers.study import read_matrix_alone, read_study
 from reportgen.remarks import Remarks, Skipped
 from reportgen.spec.expression import ExpressionOptions
 from reportgen.spec.root import Spec
-from reportgen.study import Prepared, Study
+from reportgen.study import MOST_MISSING, Prepared, Study
 from reportgen.wording import listing
 
 
@@ -84,6 +84,8 @@ def _make_plan(spec: Spec) -> Plan:
         with faults.gather():
             plan_sample_clusters(spec.sample_clusters, *shape)
     faults.raise_any()
+    if reference:
+        study = replace(study, remarks=study.remarks + reference.remarks)
     wanted = _find_genes_of_interest(spec, study, prepared, known)
     return Plan(spec, study, prepared, annotation, tuple(comparisons), reference, wanted, logo)
 
@@ -93,11 +95,22 @@ def _read_reference(spec: Spec, annotation: Annotation | None) -> Prepared | Non
     if not (given.enabled and given.reference and annotation):
         return None
     options = ExpressionOptions(
-        file=given.reference, scale=given.reference_scale, probes=given.reference_probes
+        file=given.reference,
+        scale=given.reference_scale,
+        probes=given.reference_probes,
+        normalise=given.reference_normalise,
+        max_missing=MOST_MISSING,
     )
-    return prepare(
-        read_matrix_alone(options, annotation, scale_key="coherence.reference_scale"), options
+    study = read_matrix_alone(options, annotation, scale_key="coherence.reference_scale")
+    prepared = prepare(study, options, key="coherence.reference_normalise")
+    told = study.remarks + prepared.remarks
+    about = f"On the reference matrix for coherence, {given.reference.name}:"
+    remarks = Remarks(
+        (f"{about} {' '.join(told.notes)}",),
+        tuple(f"{about} {caution}" for caution in told.cautions),
+        tuple(advice for advice in told.advice if "[expression]" not in advice),
     )
+    return replace(prepared, remarks=remarks)
 
 
 def _find_genes_of_interest(

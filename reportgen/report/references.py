@@ -84,6 +84,9 @@ _REFERENCES = {
         "Robinson MD, Oshlack A (2010). A scaling normalization method for differential "
         "expression analysis of RNA-seq data. Genome Biol 11:R25."
     ),
+    "Rousseeuw 1984": (
+        "Rousseeuw PJ (1984). Least median of squares regression. J Am Stat Assoc 79:871-880."
+    ),
     "Rousseeuw 1987": (
         "Rousseeuw PJ (1987). Silhouettes: a graphical aid to the interpretation and validation "
         "of cluster analysis. J Comput Appl Math 20:53–65."

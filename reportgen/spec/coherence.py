@@ -5,6 +5,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from reportgen.spec.base import Correction, Probability, SpecPath, StageOptions
+from reportgen.spec.expression import DeclaredScale, Normalisation
 
 MOST_RANDOM_SETS = 100_000
 
@@ -24,8 +25,10 @@ class CoherenceOptions(StageOptions):
     reference: SpecPath | None = None
     """An expression matrix from other studies, in any format that `expression.file` takes.
     Correlations then come from it, over the genes that it shares with the study."""
-    reference_scale: Literal["log2", "linear", "counts"] | None = None
+    reference_scale: DeclaredScale | None = None
     """What the values of `reference` are. May be left out where they make it plain."""
+    reference_normalise: Normalisation = "auto"
+    """How the samples of `reference` are brought into line, as `expression.normalise` says."""
     reference_probes: SpecPath | None = None
     """A table of the probes of `reference` and their genes."""
     permutations: int = Field(default=1_000, ge=100, le=100_000)

@@ -6,6 +6,7 @@ import pytest
 
 from tests.made import load
 from tests.readers.made import refusal
+from tests.studies import SPEC, write_study
 
 TREATED = np.arange(8) >= 4
 DEPTHS = np.array([1, 0.9, 1.1, 1, 2, 1.8, 2.2, 2])
@@ -91,3 +92,16 @@ def test_z_scores_against_other_samples_are_a_question(tmp_path):
     assert 'scale = "z"' in refusal(
         prepare_file, tmp_path, np.random.default_rng(0).normal(size=(400, 8))
     )
+
+
+def test_a_reference_for_coherence_is_normalised_and_its_cautions_are_kept(tmp_path):
+    spec = write_study(tmp_path, spec=f'{SPEC}[coherence]\nreference = "reference.tsv"\n')
+    reference = pd.read_csv(tmp_path / "expression.tsv", sep="\t", index_col=0)
+    reference += np.linspace(0, 2, 24)
+    reference.iloc[200:, 0] = np.nan
+    reference.to_csv(tmp_path / "reference.tsv", sep="\t")
+    plan = load(spec)
+    assert np.ptp(plan.reference.values[200:, 1:].mean(axis=0)) < 0.2
+    (caution,) = plan.study.remarks.cautions
+    assert "reference.tsv" in caution
+    assert "missing in S01" in caution

@@ -14,7 +14,6 @@ from reportgen.analyses.quality.neighbours import (
     nearest,
 )
 from reportgen.analyses.quality.sex_markers import SexCheck, check_sex
-from reportgen.annotation import Annotation
 from reportgen.arrays import Floats, Ints
 from reportgen.remarks import Remarks
 from reportgen.samples import Samples
@@ -60,7 +59,6 @@ def assess_quality(
     study: Study,
     prepared: Prepared,
     adjusted: Prepared,
-    annotation: Annotation | None,
     *,
     rng: np.random.Generator,
 ) -> Quality:

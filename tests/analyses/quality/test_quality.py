@@ -29,7 +29,7 @@ def rng():
 
 def section_of(study, prepared):
     adjusted = adjust(prepared, study.samples)
-    quality = assess_quality(study, prepared, adjusted, None, rng=np.random.default_rng(0))
+    quality = assess_quality(study, prepared, adjusted, rng=np.random.default_rng(0))
     order, tracks = np.arange(len(prepared.sample_names)), study.samples.table.iloc[:, :1]
     return data_section(
         study, prepared, quality, Skipped("None."), column_order=order, tracks=tracks
