@@ -142,12 +142,25 @@ def merge_genes(genes: pd.DataFrame, others: pd.DataFrame) -> tuple[pd.DataFrame
     for column in ("entrez", "ids", "symbol"):
         keys = others[column].str.replace(r"\|.*", "", regex=True)
         rows = np.where(rows >= 0, rows, find_keys(keys, genes[column]))
+    rows = np.where(rows >= 0, rows, _renamed(genes, others, taken=rows))
     found = others[rows >= 0].set_axis(rows[rows >= 0])
     renamed = (found["symbol"] != genes["symbol"][found.index]) & (
         found["symbol"] != found["entrez"]
     )
     found["ids"] = join_lists(found["ids"], found["symbol"].where(renamed, ""))
     return extend(_with_names(genes, found), others, rows)
+
+
+def _renamed(genes: pd.DataFrame, others: pd.DataFrame, taken: np.ndarray) -> np.ndarray:
+    """Return the free row of `genes`, or -1, that has each symbol as a synonym, and the reverse."""
+    rows = np.full(len(others), -1)
+    lost = np.flatnonzero(taken < 0)
+    there = find_keys(others["symbol"].iloc[lost], genes["synonyms"], any_case=True)
+    is_free = (there >= 0) & ~np.isin(there, taken)
+    lost, there = lost[is_free], there[is_free]
+    is_mutual = find_keys(genes["symbol"].iloc[there], others["synonyms"]) == lost
+    rows[lost[is_mutual]] = there[is_mutual]
+    return rows
 
 
 def direct_annotation(

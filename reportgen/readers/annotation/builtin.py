@@ -14,7 +14,7 @@ from scipy import sparse
 
 from reportgen.annotation import DRIVERS, Release
 from reportgen.readers.annotation.genes import COLUMNS, join_lists
-from reportgen.readers.annotation.matching import Route, find_keys, match_names
+from reportgen.readers.annotation.matching import find_keys, match_names
 from reportgen.readers.annotation.ontology import (
     CC_BY,
     GO_SOURCES,
@@ -102,18 +102,13 @@ class BuiltIn:
         link = incidence(np.flatnonzero(rows >= 0), rows[rows >= 0], (len(rows), len(genes)))
         return replace(self, genes=genes, orthologues=self._as_links() @ link)
 
-    def own_symbols(self, names: pd.Series) -> pd.DataFrame:
-        """Return the pairs of a human `gene` and an orthologue's `own` symbol.
-
-        A name that is one of this organism's as it is written stands for itself.
-        """
-        is_own = match_names(names, self.genes, exact=True)["route"].to_numpy() != Route.UNKNOWN
+    def orthologues_of(self, names: pd.Series) -> pd.DataFrame:
+        """Return the pairs of a human `gene`, as named, and an orthologue's `own` symbol."""
         rows = match_names(names, built_in("human").genes)["row"].to_numpy()
-        is_human = (rows >= 0) & ~is_own
-        found, own = self._as_links()[rows[is_human]].nonzero()
-        genes = pd.concat([names[is_own], names[is_human].iloc[found]], ignore_index=True)
-        symbols = pd.concat([names[is_own], self.genes["symbol"].iloc[own]], ignore_index=True)
-        return pd.DataFrame({"gene": genes, "own": symbols})
+        found, own = self._as_links()[rows[rows >= 0]].nonzero()
+        return pd.DataFrame(
+            {"gene": names[rows >= 0].array[found], "own": self.genes["symbol"].array[own]}
+        )
 
     def _as_links(self) -> sparse.csr_array:
         if self.orthologues is None:

@@ -158,7 +158,10 @@ class _Reader:
                 raise input_error(SPEC, "annotation.sources", cause, fix)
         sources = self.chosen(sources)
         parts = [part.only(sources) for part in self.parts]
-        annotation = combine([p for p in parts if len(p.terms)], self.genes, self.organism)
+        if not (parts := [part for part in parts if len(part.terms)]):
+            cause = f"No gene is left in any term of {listing(sources, 20)}."
+            raise input_error(SPEC, "annotation.sources", cause, "Choose other sources.")
+        annotation = combine(parts, self.genes, self.organism)
         releases, orthology = annotation.releases + self.releases, None
         borrowed = tuple(source for source in sources if source in self.from_human)
         if borrowed and self.built_in and self.built_in.orthologues is not None:
@@ -224,9 +227,15 @@ class _Reader:
         names = pd.Series(sets.members["gene"].unique(), dtype="str")
         if recognise_organism(distinct_names(names)) != "human":
             return sets
-        self.from_human.append(source)
-        members = sets.members.merge(self.built_in.own_symbols(names), on="gene")
-        return replace(sets, members=members.assign(gene=members["own"])[["term", "gene"]])
+        is_own = match_names(names, self.genes, exact=True)["row"].to_numpy() >= 0
+        foreign = names[~is_own & ~is_among(names, self.names)]
+        pairs = self.built_in.orthologues_of(foreign)
+        if len(pairs):
+            self.from_human.append(source)
+        carried = sets.members.merge(pairs, on="gene")
+        kept = sets.members[~is_among(sets.members["gene"], foreign)]
+        members = [kept, carried.assign(gene=carried["own"])[kept.columns]]
+        return replace(sets, members=pd.concat(members, ignore_index=True))
 
     def without_probes(self, names: pd.Series) -> pd.Series:
         return through_probes(*map(clean_names, (names, *self.probes)))

@@ -11,7 +11,7 @@ from reportgen.readers.annotation.identifiers import find_genes, identify
 from reportgen.readers.annotation.matching import distinct_names
 from reportgen.readers.annotation.recognition import recognise_organism
 from reportgen.remarks import Skipped
-from tests.readers.annotation.made import members, read
+from tests.readers.annotation.made import GAF, members, read, read_go, write
 
 SYMBOLS = ["TP53", "CD3D", "ACTB", "GAPDH", "MYC", "EGFR", "CDK1", "RPL3"]
 RODENT = [symbol.capitalize() for symbol in SYMBOLS[1:]]
@@ -120,6 +120,20 @@ def test_mouse_genes_show_their_own_symbols_and_the_orthologues_are_counted(mous
     assert "3 of the 6 genes in m.tsv (50%) have a human orthologue" in " ".join(remarks.notes)
     assert "1 of the 3 genes analysed (33%)" in mouse.methods(genes[:3])
     np.testing.assert_array_equal(find_genes(["TP53", "22059", "xist"], genes, mouse), [0, 0, 1])
+
+
+def test_the_built_in_genes_link_a_mouse_matrix_to_its_own_gaf(tmp_path):
+    gaf = GAF.replace("oldAa1", "Atp5a1").replace("Aa1", "Atp5f1a").replace("\tBb2", "\tTrp53")
+    annotation = read_go(tmp_path, gaf, ["ENSMUSG00000025428", "ENSMUSG00000059552"])
+    assert members(annotation)["GO:0000002"] == {"Atp5a1", "Trp53", "Ee5"}
+    assert annotation.orthology is None
+
+
+def test_sets_in_a_pigs_own_symbols_are_not_carried_over(tmp_path):
+    path = write(tmp_path, "t.gmt", "set\t\tTP53\tMYC\tNEWGENE\n")
+    annotation = read([*SYMBOLS, "NEWGENE", "ENSSSCG00000017950"], gene_sets={"Mine": path})
+    assert members(annotation) == {"set": {"TP53", "MYC", "NEWGENE"}}
+    assert annotation.orthology is None
 
 
 def test_only_human_has_chromosome_bands(human, mouse):
