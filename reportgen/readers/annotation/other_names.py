@@ -71,8 +71,10 @@ def newer_symbols(before: pd.DataFrame, after: pd.DataFrame, annotation: Annotat
     names = before["name"][is_alone & (before["route"] == Route.UNKNOWN)]
     if annotation.orthology and not annotation.orthology.sources:
         synonyms = before["name"][is_alone & (before["route"] == Route.SYNONYM)]
-        is_human = is_among(synonyms.str.upper(), gene_column("human", "symbol"))
-        names = pd.concat([names, synonyms[is_human]])
+        # Only mouse has synonyms of its own. Those borrowed from human are too unsure to rename by.
+        if annotation.organism == "mouse":
+            synonyms = synonyms[is_among(synonyms.str.upper(), gene_column("human", "symbol"))]
+        names = pd.concat([names, synonyms])
     is_symbol = names.str.fullmatch(_SYMBOL) & ~names.str.fullmatch(_NO_SYMBOL)
     return (
         names[is_symbol & is_among(names, before["name"].drop_duplicates(keep=False))]

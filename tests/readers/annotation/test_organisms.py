@@ -136,6 +136,16 @@ def test_sets_in_a_pigs_own_symbols_are_not_carried_over(tmp_path):
     assert annotation.orthology is None
 
 
+def test_a_synonym_borrowed_from_human_finds_terms_but_renames_nothing():
+    names, zebrafish = (
+        ["tp53", "adrbk2"],
+        read(["tp53"], organism="zebrafish", sources=["Hallmark"]),
+    )
+    genes, _ = identify(names, names, zebrafish, file="m")
+    assert genes["gene"].tolist() == names
+    assert zebrafish.genes["symbol"][genes["annotation_row"]].tolist() == ["tp53", "grk3"]
+
+
 def test_only_human_has_chromosome_bands(human, mouse):
     assert set(human.drivers["source"]) - set(mouse.drivers["source"]) == {"Position"}
     with pytest.raises(InputError, match='"Position" is not one of the sources'):
