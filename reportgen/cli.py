@@ -42,6 +42,11 @@ class Format(StrEnum):
     PDF = "pdf"
 
 
+class Demo(StrEnum):
+    COHORT = "cohort"
+    EXPERIMENT = "experiment"
+
+
 def _say(message: object) -> None:
     print(message, file=sys.stderr)
 
@@ -127,11 +132,17 @@ def init(
 
 
 @app.command()
-def demo(folder: Annotated[Path, Argument(metavar="DIR", help="Where to put it.")]) -> None:
-    """Copy the sample study and its spec into a folder."""
+def demo(
+    folder: Annotated[Path, Argument(metavar="DIR", help="Where to put it.")],
+    study: Annotated[
+        Demo,
+        Option(help="128 leukaemia patients, or a simulated mouse experiment of 12 samples."),
+    ] = Demo.COHORT,
+) -> None:
+    """Copy a sample study and its spec into a folder."""
     from reportgen.commands.demo import copy_demo
 
-    print(f"Wrote the sample study. Next: reportgen build {copy_demo(folder)}")
+    print(f"Wrote the sample study. Next: reportgen build {copy_demo(folder, study)}")
 
 
 @app.command()

@@ -1,4 +1,4 @@
-"""Copying the sample study out of the package."""
+"""Copying a sample study out of the package."""
 
 import re
 from pathlib import Path
@@ -7,14 +7,16 @@ from reportgen.errors import input_error
 from reportgen.resources import shipped
 from reportgen.wording import listing
 
+_STUDIES = {"cohort": ("leukaemia", "demo.toml"), "experiment": ("simulated", "experiment.toml")}
 
-def copy_demo(folder: Path) -> Path:
-    """Write the sample study, its credits and its spec into `folder`. Return the spec."""
-    data = shipped("sample_data")
-    files = {path.name: path.read_bytes() for path in sorted((data / "leukaemia").iterdir())}
+
+def copy_demo(folder: Path, study: str) -> Path:
+    """Write a sample study, its credits and its spec into `folder`. Return the spec."""
+    data, (source, config) = shipped("sample_data"), _STUDIES[study]
+    files = {path.name: path.read_bytes() for path in sorted((data / source).iterdir())}
     files["CREDITS.md"] = (data / "README.md").read_bytes()
-    spec = (shipped("configs") / "demo.toml").read_bytes()
-    files["spec.toml"] = re.sub(rb"\.\./sample_data/leukaemia/|\.\./(?=report)", b"", spec)
+    spec = (shipped("configs") / config).read_bytes()
+    files["spec.toml"] = re.sub(rb"\.\./sample_data/\w+/|\.\./(?=report)", b"", spec)
     different = [
         name
         for name, content in files.items()

@@ -7,7 +7,7 @@ from importlib.metadata import version
 import pandas as pd
 
 from reportgen import __version__
-from reportgen.document import Block, Column, Heading, Paragraph, Rank, References, Section, Table
+from reportgen.document import Block, Column, Heading, Paragraph, References, Section, Table
 from reportgen.plan import Plan
 from reportgen.remarks import Skipped
 from reportgen.report.references import cited_in
@@ -38,8 +38,6 @@ def methods_section(
             title="Input files.",
             data=pd.DataFrame(inputs, columns=["file", "sha256"]),
             columns=[Column("file", "File"), Column("sha256", "SHA-256")],
-            caption="Every setting, the defaults too, is in results.json.",
-            rank=Rank.KEY,
         )
     )
     headline = {

@@ -37,7 +37,7 @@ def groupings(samples: Samples, results: Results) -> dict[str, pd.Series]:
         if crossed.nunique() <= min(_MOST_LEVELS, len(crossed) / 2):
             return {f"By {crossed.name}": crossed}
     columns = [_as_groups(table[name]) for name in names or samples.variables[:1]]
-    if not (isinstance(results.clusters, Skipped) or (samples.is_experiment and names)):
+    if not (isinstance(results.clusters, Skipped) or (names and len(table) <= MOST_SAMPLES)):
         columns.append(results.clusters.cluster.rename("cluster").set_axis(table.index))
     found = {f"By {c.name}": c for c in columns if 1 < c.nunique() <= _MOST_LEVELS}
     return found or {"All samples": pd.Series("all", table.index, "category")}

@@ -30,7 +30,9 @@ def summary_section(
     if ties:
         blocks.append(Digest("Together", "modules", ties))
     if untold := [part.title for part, findings in told.items() if not findings]:
-        blocks.append(Digest("Also", "", [f"The full report has {listing(untold, most=20)}."]))
+        blocks.append(
+            Digest("Also", "", [f"The full report has {listing(untold, most=len(untold))}."])
+        )
     return Section("summary", "Summary", [], [*blocks, *filter(None, [picture])])
 
 
