@@ -10,7 +10,9 @@ import pyarrow as pa
 from pyarrow import csv
 
 from benchmarks.harness import Timing, best_time
-from reportgen.readers.expression.loading import read_matrix
+from reportgen.readers.study import read_files
+from reportgen.spec.expression import ExpressionOptions
+from reportgen.spec.samples import SampleOptions
 
 
 def run(data: Path) -> list[Timing]:
@@ -31,7 +33,7 @@ def run(data: Path) -> list[Timing]:
 def _beside_pandas(name: str, path: Path) -> Timing:
     return Timing(
         task=f"Read {name}",
-        seconds=best_time(lambda: read_matrix(path), 5),
+        seconds=best_time(lambda: read_files(ExpressionOptions(file=path), SampleOptions()), 5),
         peer="pandas.read_csv",
         peer_seconds=best_time(lambda: pd.read_csv(path, sep="\t", index_col=0), 5),
         note=f"{pa.cpu_count()} threads; pandas uses one",

@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 from reportgen.errors import InputError
-from reportgen.readers.study import read_study
+from reportgen.readers.study import read_files, read_study
+from reportgen.spec.expression import ExpressionOptions
 from reportgen.spec.root import Spec
+from reportgen.spec.samples import SampleOptions
 
 NAMES = ["S1", "S2", "S3", "S4"]
 VALUES = np.array([[7.5, 8.25, 6.0, 9.125], [3.5, 4.0, 5.75, 4.5], [10.0, 11.5, 12.25, 9.0]])
@@ -43,6 +45,11 @@ def read(
         expression["probes"] = write(folder, "probes.tsv", probe_map).name
     spec = {"expression": expression, "samples": keys, "comparison": comparison}
     return read_study(Spec.model_validate(spec, context={"folder": folder}))[0]
+
+
+def read_matrix(path, **keys):
+    """Return the matrix of a file or folder, with no sample table."""
+    return read_files(ExpressionOptions(file=path, **keys), SampleOptions()).matrix
 
 
 def read_columns(folder, columns, **keys):

@@ -8,10 +8,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from reportgen.commands.build import build
 from reportgen.commands.init import write_spec
 from reportgen.readers.expression.gct import read_cls
-from reportgen.readers.expression.loading import read_matrix
 from reportgen.readers.study import read_study
 from reportgen.spec.loading import load_spec
-from tests.readers.made import read, refusal
+from tests.readers.made import read, read_matrix, refusal
 
 # Each file's shape, scale, and how pandas reads the same values.
 TAB = {"sep": "\t", "index_col": 0}

@@ -13,7 +13,7 @@ from reportgen.readers.text.files import check_shape, read_bytes, read_start, re
 from reportgen.readers.text.table import parse_table
 from reportgen.wording import listing
 
-_NO_VALUE = "-666"  # a gap in GCT 1.3's descriptions
+_NO_VALUE = "-666"  # a missing value in GCT 1.3's descriptions
 
 
 def is_gct(start: bytes) -> bool:
@@ -46,7 +46,7 @@ def read_gct(path: Path) -> Matrix:
         raise input_error(path.name, "line 2", cause, fix)
 
     body = table.take(np.arange(n_sample_fields, len(table))) if n_sample_fields else table
-    matrix = matrix_from_table(body, samples=table.columns[1 + n_row_fields :])
+    matrix = matrix_from_table(body, table.columns[1 + n_row_fields :])
     fields = table.take(np.arange(n_sample_fields))
     about_samples = pd.DataFrame()
     if n_sample_fields:

@@ -20,6 +20,7 @@ Attributes = list[tuple[str, str]]  # keys in lower case, without the entity's p
 
 _TABLE_BEGIN = re.compile(rb'^"?!\w+_table_begin.*\n?', re.IGNORECASE | re.MULTILINE)
 _TABLE_END = re.compile(rb'\n"?!\w+_table_end.*', re.IGNORECASE)
+_NEXT_CHARACTERISTIC = re.compile(r"(?:;|, ) *(?=[^\W\d][\w ()/.-]{0,40}: )")
 
 
 @dataclass
@@ -144,17 +145,25 @@ def _about_samples(entities: list[_Entity]) -> pd.DataFrame:
 
 
 def _describe(attributes: Iterable[tuple[str, str]]) -> dict[str, str]:
-    """Keep the title, the source and the characteristics, which are written "name: value".
+    """Keep the title, source, description and the characteristics, which are written "name: value".
 
     They are matched by name, since GEO shifts them up where a sample lacks one.
     """
     row: dict[str, str] = {}
-    for key, value in attributes:
+    n_descriptions = 0
+    for key, text in attributes:
         kind = re.sub(r"_ch\d$", "", key)
-        if kind in ("title", "source_name", "characteristics") and value:
-            name = kind.removesuffix("_name")
-            if kind == "characteristics" and ":" in value:
-                name, value = (part.strip() for part in value.split(":", 1))
+        if kind == "description":  # one of its lines often names the sample's column of counts
+            n_descriptions += 1
+            kind += f" {n_descriptions}" if n_descriptions > 1 else ""
+        elif kind not in ("title", "source_name", "characteristics"):
+            continue
+        pairs = [(kind.removesuffix("_name"), text)]
+        if kind == "characteristics" and ":" in text:
+            parts = (part.partition(":") for part in _NEXT_CHARACTERISTIC.split(text))
+            pairs = [(name.strip(), value.strip()) for name, _, value in parts]
+            pairs = pairs if ":" in _NEXT_CHARACTERISTIC.split(text)[0] else [(kind, text)]
+        for name, value in pairs if text else ():
             name += " (channel 2)" if key.endswith("_ch2") else ""
             row[name] = f"{row[name]}; {value}" if name in row else value
     return row
@@ -163,7 +172,7 @@ def _describe(attributes: Iterable[tuple[str, str]]) -> dict[str, str]:
 def _whole_matrix(table: Table) -> Matrix:
     # A DataSet has a gene's name before the samples, and a full one much more after them.
     samples = [column for column in table.columns[1:] if table.names[column].startswith("GSM")]
-    return matrix_from_table(table, samples=samples or None)
+    return matrix_from_table(table, samples or table.columns[1:])
 
 
 def _family_matrix(samples: list[_Entity], entities: list[_Entity], file: str) -> Matrix:
@@ -201,5 +210,5 @@ def _sample_values(sample: _Entity, file: str) -> pd.Series:
     values = np.full(len(table), np.nan)
     if has_value.any():
         rows = replace(table.take(np.flatnonzero(has_value)), names=table.names[: column + 1])
-        values[has_value] = matrix_from_table(rows, samples=[column]).values[:, 0]
+        values[has_value] = matrix_from_table(rows, [column]).values[:, 0]
     return pd.Series(values, index=ids)

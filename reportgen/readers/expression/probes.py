@@ -10,9 +10,11 @@ import pandas as pd
 
 from reportgen.errors import did_you_mean, input_error
 from reportgen.levels import match_name
+from reportgen.readers.annotation.arrays import built_in_probes
 from reportgen.readers.annotation.identifiers import examples
 from reportgen.readers.annotation.matching import is_among
 from reportgen.readers.expression.geo import is_geo, read_geo_platform
+from reportgen.readers.expression.gtf import is_gtf, read_gtf
 from reportgen.readers.expression.matrix import Matrix
 from reportgen.readers.text.files import read_start
 from reportgen.readers.text.table import Table, name_key, read_table
@@ -21,8 +23,8 @@ from reportgen.wording import count, listing, percent
 
 # Headings as `name_key` gives them, best first. Symbols can be shown even without annotation.
 _GENE_HEADINGS = (
-    r".*symbols?|genesym|(external|associated)?genenames?|featurename|geneassignment",
-    r"genes?|identifier",
+    r".*symbols?|genesym|.*gene(short)?names?|featurename|geneassignment",
+    r"(pg)?genes?|identifier",
     r".*entrez.*|(pr|ncbi)?geneids?|locuslink",
     r"ensembl(gene)?(id)?|ensgene|(platform)?orf",
     r"description|name",
@@ -46,13 +48,18 @@ def are_probes(ids: Sequence[str]) -> bool:
 
 
 def read_probes(path: Path) -> Table:
-    """Read a platform annotation, a CHIP file or any table of probes and genes."""
-    return read_geo_platform(path) if is_geo(read_start(path)) else read_table(path)
+    """Read a platform annotation, a CHIP or GTF file, or any table of probes and genes."""
+    start = read_start(path)
+    if is_gtf(start):
+        return read_gtf(path)
+    return read_geo_platform(path) if is_geo(start) else read_table(path)
 
 
 def gene_names(matrix: Matrix, probes: Table | None, column: str | None) -> list[GeneNames]:
     """Return the ways to name the matrix's rows, best first; only `column` if that is given."""
     ids = pd.Series(matrix.row_ids, dtype="str")
+    if matrix.mapped:
+        probes = column = None
     if probes is not None:
         return _mapped(ids, matrix.file, probes, column)
     about = {str(name): cells for name, cells in matrix.about_rows.items()}
@@ -69,6 +76,9 @@ def gene_names(matrix: Matrix, probes: Table | None, column: str | None) -> list
             ways.append(GeneNames(genes.tolist(), Remarks((note,))))
     if column is not None:
         return ways or [own]
+    if not ways and are_probes(matrix.row_ids):
+        known = built_in_probes(_comparable(ids).tolist(), matrix.file)
+        ways = [GeneNames(*known)] if known else []
     return [own, *ways] if _are_symbols(ids, matrix.id_heading) else [*ways, own]
 
 
@@ -91,12 +101,17 @@ def _genes(cells: pd.Series) -> pd.Series:
     return cells.mask(cells.isin(_NO_GENE), "")
 
 
+def find_gene_column(columns: dict[str, pd.Series], wanted: str, file: str) -> str:
+    """Return the heading that `expression.gene_column` means."""
+    if (found := match_name(wanted, columns)) is None:
+        fix = did_you_mean(wanted, columns, f"It has {listing(columns) or 'none'} besides.")
+        raise input_error(file, "", f'It has no column of genes called "{wanted}".', fix)
+    return found
+
+
 def _gene_columns(columns: dict[str, pd.Series], wanted: str | None, file: str) -> list[str]:
     if wanted is not None:
-        if (found := match_name(wanted, columns)) is None:
-            fix = did_you_mean(wanted, columns, f"It has {listing(columns) or 'none'} besides.")
-            raise input_error(file, "", f'It has no column of genes called "{wanted}".', fix)
-        return [found]
+        return [find_gene_column(columns, wanted, file)]
     return [
         name
         for heading in _GENE_HEADINGS
@@ -115,10 +130,15 @@ def _look_like_genes(cells: pd.Series, in_doubt: bool) -> bool:
     return not in_doubt or (given.nunique() > len(cells) / 3 and not are_probes(given.tolist()))
 
 
-def _mapped(ids: pd.Series, file: str, table: Table, wanted: str | None) -> list[GeneNames]:
+def split_map(
+    ids: pd.Series, file: str, table: Table
+) -> tuple[pd.Series, pd.Series, dict[str, pd.Series]]:
+    """Return `ids` and the map's column of them, in comparable forms, and its other columns."""
     keys = _comparable(ids)
     cells = [table.text(column) for column in range(len(table.names))]
-    if keys.isin(table.names[:2]).any() and not any(map(_is_heading, table.names)):
+    if keys.isin(_comparable(pd.Series(table.names[:2], dtype="str"))).any() and not any(
+        map(_is_heading, table.names)
+    ):
         rows = zip(table.names, cells, strict=True)  # there is no header
         cells = [pd.concat([pd.Series([first]), rest], ignore_index=True) for first, rest in rows]
         cells = [column.rename(f"column {i + 1}") for i, column in enumerate(cells)]
@@ -130,10 +150,16 @@ def _mapped(ids: pd.Series, file: str, table: Table, wanted: str | None) -> list
             f"({percent(max(matched) / len(ids))}) are in it. The matrix has {examples(ids)}; "
             f"this table has {examples(cells[0])}."
         )
-        raise input_error(table.file, "", cause, "Use the table of the matrix's own platform.")
+        raise input_error(
+            table.file, "", cause, "Use the table of the matrix's own platform or annotation."
+        )
     probes = _comparable(cells.pop(probe_column))
     others = {str(column.name): column for column in reversed(cells)}
-    others = dict(reversed(others.items()))
+    return keys, probes, dict(reversed(others.items()))
+
+
+def _mapped(ids: pd.Series, file: str, table: Table, wanted: str | None) -> list[GeneNames]:
+    keys, probes, others = split_map(ids, file, table)
     names = _gene_columns(others, wanted, table.file) or list(others)[: len(others) == 1]
     if not names:
         cause = f"None of its other columns ({listing(others) or 'none'}) is plainly one of genes."
@@ -150,9 +176,11 @@ def _is_heading(name: str) -> bool:
 
 
 def _comparable(ids: pd.Series) -> pd.Series:
-    """Drop Ensembl's versions, R's X before a number, and a spreadsheet's ".0"."""
+    """Drop versions, GENCODE's long names, R's X before a number, and a spreadsheet's ".0"."""
     return ids.str.replace(
-        r"^(ENS[A-Z]*\d{11})\.\d+$|^X(\d+_\w+)$|^(\d+)\.0$", r"\1\2\3", regex=True
+        r"^(ENS[A-Z]*\d{11}|[NX][MR]_\d+)(?:\.\d+)?(?:\|.*)?$|^X(\d+_\w+)$|^(\d+)\.0$",
+        r"\1\2\3",
+        regex=True,
     )
 
 

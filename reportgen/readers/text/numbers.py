@@ -113,7 +113,10 @@ def _parse(cells: pa.Array, notation: Notation) -> tuple[Floats, Bools]:
 
 
 def parse_rows(rows: pa.ChunkedArray, columns: Ints, notation: Notation) -> tuple[Floats, Bools]:
-    """Apply `parse_cells` to some columns of a table's rows, all of which reach them."""
+    """Apply `parse_cells` to some columns of a table's rows, all of which reach them.
+
+    Minus infinity is kept: it is the logarithm of zero, and so a measurement.
+    """
     values = np.empty((len(rows), len(columns)))
     words = np.zeros(values.shape, bool)
     firsts = np.cumsum([0, *map(len, rows.chunks)])
@@ -130,7 +133,7 @@ def parse_rows(rows: pa.ChunkedArray, columns: Ints, notation: Notation) -> tupl
         )
         numbers, is_word = _parse(cells, notation)
         numbers.take(at, out=values[block], mode="clip")
-        values[block][np.isinf(values[block])] = np.nan
+        values[block][values[block] == np.inf] = np.nan
         if is_word.any():
             words[block] = is_word[at]
 

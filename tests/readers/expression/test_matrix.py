@@ -3,16 +3,13 @@
 import csv
 import io
 
-import h5py
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_array_equal
-from scipy import sparse
 
-from reportgen.readers.expression.loading import read_matrix
 from reportgen.readers.expression.matrix import matrix_from_table
 from reportgen.readers.study import read_matrix_alone
 from reportgen.readers.text.table import parse_table
@@ -24,6 +21,7 @@ from tests.readers.made import (
     VALUES,
     matrix_text,
     read,
+    read_matrix,
     refusal,
     said,
     text_of,
@@ -60,7 +58,8 @@ FAMILY = (
 
 def values_in(*cells, separator="\t"):
     text = text_of([["gene", *(f"S{i}" for i in range(len(cells)))], ["g", *cells]], separator)
-    return matrix_from_table(parse_table(text.encode(), "m")).values[0]
+    table = parse_table(text.encode(), "m")
+    return matrix_from_table(table, table.columns[1:]).values[0]
 
 
 @pytest.mark.parametrize(
@@ -110,9 +109,14 @@ def test_order_separator_quoting_and_line_ends_change_nothing(
     assert_array_equal(in_order, values)
 
 
-def test_gaps_are_missing_and_never_zero():
-    gaps = ["NA", "null", "#N/A", "[Not Available]", "", "-Inf", "NaN", "Inf"]
+def test_missing_values_are_never_zero():
+    gaps = ["NA", "null", "#N/A", "[Not Available]", "", "Undetermined", "NaN", "Inf"]
     assert_array_equal(values_in("0", *gaps), [0] + [np.nan] * len(gaps))
+
+
+@pytest.mark.parametrize("other", ["NA", "n.d."])
+def test_minus_infinity_is_a_value(other):
+    assert_array_equal(values_in("-Inf", "-inf", "1", other), [-np.inf, -np.inf, 1, np.nan])
 
 
 @pytest.mark.parametrize(
@@ -146,7 +150,7 @@ def test_an_ambiguous_mark_is_refused(cells):
         (matrix_text(["S1", "S2", "S3", "S1 "]), 'spaces are trimmed: "S1"'),
         (matrix_text(["S1", "S2", "", "S4"]), "column 4: This column has values but no name"),
         (matrix_text(["S1", "S2"]), "at least 3 samples"),
-        (text_of([ROWS[0], ["group", *"aabb"], *ROWS[1:]]), "Remove this row"),
+        (text_of([*ROWS, ["group", *"aabb"]]), "Remove this row"),
         (GCT.replace("3\t4", "4\t4", 1), "declares 4 rows and 4 samples, but holds 3 and 4"),
         (GCT.replace("3\t4", "2000000\t4", 1), "more than 1,000,000 rows"),
         (SERIES.replace("!series_matrix_table_end\n", ""), "cut short"),
@@ -185,7 +189,7 @@ def test_samples_in_rows_with_no_table_get_a_message_and_a_key(tmp_path):
 
 def test_geo_characteristics_go_by_name_and_join_a_sample_table(tmp_path):
     table = "name\tdose\npatient d\t4.5\npatient c\t3.5\npatient b\t2.5\npatient a\t1.5\n"
-    found = read(tmp_path, SERIES, table).samples.table
+    found = read(tmp_path, SERIES, table, variables=["state", "sex", "dose"]).samples.table
     assert found["state"].tolist() == ["ill", "well", "ill", "well"]
     assert found["sex"].isna().tolist() == [False, False, True, False]
     assert found["dose"].tolist() == [1.5, 2.5, 3.5, 4.5]
@@ -193,48 +197,9 @@ def test_geo_characteristics_go_by_name_and_join_a_sample_table(tmp_path):
 
 def test_a_series_matrix_can_be_the_sample_table_of_a_count_file(tmp_path):
     names = [f"GSM{n}_run.txt.gz" for n in "4321"]
-    found = read(tmp_path, matrix_text(names), SERIES)
+    found = read(tmp_path, matrix_text(names), SERIES, variables=["state"])
     assert found.samples.table["state"].tolist() == ["ill", "well", "ill", "well"]
     assert_array_equal(found.values, VALUES[:, ::-1])
-
-
-def write_h5ad(path, layout):
-    def strings(group, name, labels):
-        group.create_dataset(name, data=labels, dtype=h5py.string_dtype())
-
-    with h5py.File(path, "w") as store:
-        store["layers/doubled"] = 2 * VALUES.T
-        if layout:
-            stored = getattr(sparse, layout)(VALUES.T)
-            store.create_group("X").attrs.update({"encoding-type": layout, "shape": stored.shape})
-            for part in ("data", "indices", "indptr"):
-                store["X"][part] = getattr(stored, part)
-        else:
-            store["X"] = VALUES.T.astype("float32")
-        for name, index, columns in (("obs", NAMES, ["group", "age"]), ("var", GENES, [])):
-            store.create_group(name).attrs.update({"_index": "_index", "column-order": columns})
-            strings(store[name], "_index", index)
-        store.create_group("obs/group").attrs["encoding-type"] = "categorical"
-        store["obs/group/codes"] = [1, 0, -1, 1]
-        strings(store["obs/group"], "categories", ["a", "b"])
-        store.create_group("obs/age").attrs["encoding-type"] = "nullable-integer"
-        store["obs/age/values"], store["obs/age/mask"] = (
-            [30, 0, 50, 60],
-            [False, True, False, False],
-        )
-    return path
-
-
-@pytest.mark.parametrize("layout", ["", "csr_matrix", "csc_matrix"])
-def test_h5ad_gives_values_and_sample_columns(tmp_path, layout):
-    path = write_h5ad(tmp_path / "m.h5ad", layout)
-    study = read(tmp_path, expression={"file": path.name})
-    assert_array_equal(study.values, VALUES)
-    assert study.samples.table["group"].cat.codes.tolist() == [1, 0, -1, 1]
-    assert_array_equal(study.samples.table["age"], [30, np.nan, 50, 60])
-    assert_array_equal(read_matrix(path, "doubled").values, 2 * VALUES)
-    assert "It has doubled" in refusal(read_matrix, path, "raw")
-    assert "damaged" in refusal(read_matrix, write(tmp_path, "cut", path.read_bytes()[:999]))
 
 
 PROBED = matrix_text(genes=["1_at", "2_at", "3_at"])

@@ -11,10 +11,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reportgen.readers.expression.loading import read_matrix
 from reportgen.readers.text import delimited, files
 from reportgen.readers.text.table import parse_table, read_rows, read_table
-from tests.readers.made import matrix_text, refusal, write
+from tests.readers.made import matrix_text, read_matrix, refusal, write
 
 PLAIN = "id\tgroup\tage\n01005\tNA\t3\nnan\tb c\t4\n"
 CELLS = (["id", "group", "age"], [["01005", "nan"], ["NA", "b c"], ["3", "4"]])
