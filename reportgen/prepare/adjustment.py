@@ -5,14 +5,17 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from reportgen.arrays import Bools, Floats
+from reportgen.arrays import Bools, Floats, Ints
 from reportgen.errors import SPEC, Faults
 from reportgen.prepare.matrix import fill_gaps
 from reportgen.remarks import Remarks
 from reportgen.samples import Samples
+from reportgen.stats.corrections import ALPHA, adjust_log
 from reportgen.stats.groups import indicators
 from reportgen.stats.linear_model import Model, fit_genes
+from reportgen.stats.moderation import moderate
 from reportgen.stats.rows import by_rows
+from reportgen.stats.tails import log_f_tail
 from reportgen.study import Prepared
 from reportgen.variables import as_numbers, kind_of
 from reportgen.wording import count, listing, percent
@@ -20,6 +23,11 @@ from reportgen.wording import count, listing, percent
 _PLACE = "samples.adjust_for"
 _FEWEST_DIMENSIONS = 2  # with fewer left, every two genes correlate perfectly
 _CONFOUNDED = 0.5  # of a variable's variance
+_LINKED = 0.15  # likewise: enough to blur the groups that a variable makes
+_GENES_MOVED = 10  # significant genes that show a variable to matter
+_PATTERN_GENES = 500
+_MAIN_PATTERN = 0.1  # of the variance left in those genes
+_BEYOND_CHANCE = 0.01
 
 
 def plan_adjustment(samples: Samples) -> None:
@@ -72,11 +80,15 @@ def adjust(prepared: Prepared, samples: Samples) -> Prepared:
         f"Before modules, coherence and sample clusters were computed, the effect of {names} was "
         "removed from each gene by least squares."
     )
+    left_out = _not_adjusted(samples)
+    biology = _variables_lost(prepared, samples, basis) or _pattern_lost(
+        prepared.filled, np.argsort(-after, kind="stable")[:_PATTERN_GENES], basis, names
+    )
     return replace(
         prepared,
         values=values,
         filled=filled,
-        remarks=prepared.remarks + Remarks((note,), _cautions(samples)),
+        remarks=prepared.remarks + Remarks((note,), (*left_out, *biology)),
         methods=f"{prepared.methods} {methods}".strip(),
     )
 
@@ -106,7 +118,7 @@ def _adjustable(column: pd.Series) -> Bools:
     return known
 
 
-def _cautions(samples: Samples) -> tuple[str, ...]:
+def _not_adjusted(samples: Samples) -> tuple[str, ...]:
     cautions = []
     for name in samples.adjust_for:
         left = samples.table.index[~_adjustable(samples.table[name])]
@@ -115,30 +127,70 @@ def _cautions(samples: Samples) -> tuple[str, ...]:
                 f"{count(len(left), 'sample')} could not be adjusted for {name}, having no value "
                 f"or one that no other sample shares: {listing(left)}."
             )
-    basis = nuisance_basis(samples)
-    shares = {
-        name: _share_explained(samples.table[name], basis)
-        for name in samples.table
-        if name not in samples.adjust_for and name not in samples.unused
-    }
-    if lost := [f"{name} ({percent(s)})" for name, s in shares.items() if s > _CONFOUNDED]:
-        cautions.append(
-            f"Taking out {listing(samples.adjust_for)} also takes out most of the variation in "
-            f"{listing(lost, 5)}, with which it is confounded. Modules and clusters can show "
-            "little of that, so finding no groups or no link there is no evidence against one."
-        )
     return tuple(cautions)
 
 
-def _share_explained(column: pd.Series, basis: Floats) -> float:
-    """Return the adjusted R² of a column, or of its levels' indicators, on the nuisances."""
-    if column.nunique() < 2:
-        return 0.0
-    known = column.notna().to_numpy()
-    values = as_numbers(column)[known]
-    scores = indicators(values) if kind_of(column) == "categorical" else values[:, None]
+def _variables_lost(prepared: Prepared, samples: Samples, basis: Floats) -> tuple[str, ...]:
+    """Name the variables that go with the nuisances: mostly, or in part if they move genes."""
+    subject = None if samples.subjects is None else samples.subjects.name
+    skipped = {*samples.adjust_for, *samples.unused, *samples.technical, subject}
+    shares = {}
+    for name, column in samples.table.items():
+        if name not in skipped and column.nunique() > 1:
+            known = column.notna().to_numpy()
+            values = as_numbers(column)[known]
+            scores = indicators(values) if kind_of(column) == "categorical" else values[:, None]
+            share = _share_explained(scores, basis[known])
+            tested = scores[:, 1:] if scores.shape[1] > 1 else scores
+            model = replace(Model.plain(tested), covariates=basis[known])
+            if share > _CONFOUNDED or (share > _LINKED and _moves(prepared.values, known, model)):
+                shares[name] = share
+    if not shares:
+        return ()
+    lost = listing((f"{name} ({percent(share)})" for name, share in shares.items()), 5)
+    return (
+        f"Taking out {listing(samples.adjust_for)} also takes out "
+        f"{'most' if min(shares.values()) > _CONFOUNDED else 'part'} of the variation in {lost}, "
+        "which goes with it. Modules and clusters show that less clearly, so finding no groups or "
+        "no link there is no evidence against one.",
+    )
+
+
+def _moves(values: Floats, known: Bools, model: Model) -> bool:
+    """Tell whether genes follow a variable, the nuisances aside."""
+    if not model.estimable or model.residual_df < 1:
+        return True
+    chosen = values[:, known]
+    tests = moderate(fit_genes(chosen, model), np.nanmean(values, axis=1))
+    return bool(np.sum(adjust_log(tests.log_p) <= np.log(ALPHA)) >= _GENES_MOVED)
+
+
+def _pattern_lost(filled: Floats, rows: Ints, basis: Floats, names: str) -> tuple[str, ...]:
+    """Look for unrecorded biology: a main pattern within batches that is uneven across them."""
+    model, values = Model.plain(basis), filled[rows]
+    within = model.residuals(values)
+    sizes, patterns = np.linalg.eigh(within @ within.T)
+    # Noise alone gives the first pattern about this share.
+    noise = (len(rows) ** -0.5 + model.residual_df**-0.5) ** 2
+    if sizes[-1] <= max(_MAIN_PATTERN, 1.5 * noise) * sizes.sum():
+        return ()
+    scores = patterns[:, -1:].T @ values
+    fit = fit_genes(scores, model)
+    f = fit.explained / fit.tested_df / (fit.unexplained / fit.residual_df)
+    share = _share_explained(scores.T, basis)
+    if share <= _LINKED or log_f_tail(f, fit.tested_df, fit.residual_df) > np.log(_BEYOND_CHANCE):
+        return ()
+    return (
+        f"Taking out {names} also takes out {percent(share)} of the strongest pattern that is "
+        "left, which may be biology that is spread unevenly over it. Modules and clusters show "
+        "that pattern less clearly.",
+    )
+
+
+def _share_explained(scores: Floats, basis: Floats) -> float:
+    """Return the adjusted R² of samples x columns on the nuisances."""
     scores = scores - scores.mean(axis=0)
-    spanned = Model.plain(basis[known]).tested_basis
+    spanned = Model.plain(basis).tested_basis
     left = 1 - np.square(spanned.T @ scores).sum() / np.square(scores).sum()
-    spare = len(values) - 1 - spanned.shape[1]
-    return min(1 - left * (len(values) - 1) / spare, 1) if spare > 0 else 0.0
+    spare = len(scores) - 1 - spanned.shape[1]
+    return min(1 - left * (len(scores) - 1) / spare, 1) if spare > 0 else 0.0

@@ -90,3 +90,20 @@ def test_a_variable_that_goes_with_the_batch_gets_a_caution(values):
     samples = cohort(columns | {"sex": list("fm" * 15)}, adjust_for=("batch",))
     (caution,) = adjust(study_of(values, samples)[1], samples).remarks.cautions
     assert "most of the variation in arm (74%)," in caution
+
+
+@pytest.mark.parametrize(
+    ("recorded", "effect", "words"),
+    [
+        (True, 2, "part of the variation in kind (34%)"),
+        (False, 2, "strongest pattern"),
+        (True, 0, ""),
+    ],
+)
+def test_biology_that_an_uneven_batch_takes_with_it_gets_a_caution(recorded, effect, words):
+    rng, kind = np.random.default_rng(0), np.repeat(["b", "t"], 15)
+    values = noise(rng, 30, 300) + rng.normal(0, effect, (300, 1)) * (kind == "t")
+    columns = {"batch": list("p" * 12 + "qqqppp" + "q" * 12)} | ({"kind": kind} if recorded else {})
+    samples = cohort(columns, adjust_for=("batch",))
+    cautions = adjust(study_of(values, samples)[1], samples).remarks.cautions
+    assert [words in caution for caution in cautions] == [True] * bool(words)
