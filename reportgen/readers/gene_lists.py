@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +10,8 @@ import pandas as pd
 
 from reportgen.annotation import Annotation
 from reportgen.arrays import Bools, Ints
-from reportgen.errors import Faults, input_error
-from reportgen.gene_lists import GeneLists
+from reportgen.errors import SPEC, Faults, InputError, input_error
+from reportgen.gene_lists import GeneLists, distinct_genes
 from reportgen.readers.annotation.genes import catalogue
 from reportgen.readers.annotation.identifiers import (
     check_case,
@@ -20,11 +21,19 @@ from reportgen.readers.annotation.identifiers import (
     split_shared,
 )
 from reportgen.readers.annotation.matching import Route, match_names
-from reportgen.readers.text.table import Row, name_key, read_rows
+from reportgen.readers.results import open_results, read_results
+from reportgen.readers.results_table import (
+    is_results_table,
+    numbers_in,
+    read_changes,
+    read_statistics,
+    roles_of,
+)
+from reportgen.readers.text.table import Row, Table, name_key, read_rows, read_table
 from reportgen.remarks import Remarks
 from reportgen.spec.comparison import ComparisonOptions
 from reportgen.study import Study
-from reportgen.wording import count, listing, percent
+from reportgen.wording import count, listing, percent, quoted
 
 _HEADING = (
     r"(gene|probe|set|ensembl|entrez|hgnc|mgi|ncbi|hugo|official|external|stable|symbol|name|"
@@ -32,23 +41,49 @@ _HEADING = (
 )
 _TITLE_ROWS = 10
 _MANY_LOST = 0.25  # of a list
+_OTHER_SIGN = 0.1  # the share of negative or of positive values that makes a column signed
 _NEARLY_ALL = 0.9  # of a background
 
 
 def read_gene_lists(
-    options: ComparisonOptions, study: Study, annotation: Annotation | None, *, each: bool = False
+    options: ComparisonOptions,
+    study: Study | None,
+    annotation: Annotation | None,
+    *,
+    each: bool = False,
 ) -> GeneLists:
-    """Read a comparison's lists, keeping each gene once, at its first place.
+    """Read a comparison's results or lists, keeping each gene once, at its first place.
 
     An entry that names several genes counts for one of them, or for all if `each`.
+    A table with both raised and lowered genes gives each list its own, whichever it is given as.
     """
-    files = {"up": options.up, "down": options.down, "background": options.background}
-    read: dict[str, pd.DataFrame] = {}
     remarks, faults = Remarks(), Faults()
+    if options.results:
+        return read_results(open_results(options.results), options, study, annotation)
+    files = {"up": options.up, "down": options.down, "background": options.background}
+    signed = {path: _signed_table(path) for path in (options.up, options.down) if path}
+    (only, table), *more = signed.items()
+    if table and not more:
+        files |= {"up": only, "down": only}
+        note = f"{only.name} holds raised and lowered genes, and gives both lists."
+        remarks = Remarks((note,))
+        is_results = is_results_table(table.names) and not options.background
+        if is_results and (opened := open_results(only)).is_whole:
+            given = read_results(opened, options, study, annotation)
+            return replace(given, remarks=remarks + given.remarks)
+    if study is None:
+        cause = f"The lists of {quoted(options.name)} need a matrix."
+        raise input_error(SPEC, "expression", cause, "Give one, or a whole table as `results`.")
+    read: dict[str, pd.DataFrame] = {}
     for key, path in files.items():
         if path:
             with faults.gather():
-                read[key], said = _read_genes(path, study, annotation, each)
+                table = signed.get(path) if key != "background" else None
+                rows = (
+                    _side_of(table, key, options.fdr) if table else _below_heading(read_rows(path))
+                )
+                entries = _entries(rows, path.name, study, annotation, in_columns=bool(table))
+                read[key], said = _read_genes(entries, path.name, study, annotation, each)
                 remarks += said
     faults.raise_any()
 
@@ -56,8 +91,7 @@ def read_gene_lists(
     if options.background and universe.empty:
         fix = "List all the genes that were measured."
         raise input_error(options.background.name, "", "It lists no genes.", fix)
-    universe = universe[universe["gene"] != ""].sort_values(["gene", "gene_id"])
-    universe = universe.drop_duplicates("gene", ignore_index=True)
+    universe = distinct_genes(universe)
     origin = options.background.name if options.background else "the matrix"
     lists = {"up": np.zeros(0, int), "down": np.zeros(0, int)}
     for key, path in files.items():
@@ -124,36 +158,72 @@ def _within(
     return rows[rows >= 0], said
 
 
+def _signed_table(path: Path) -> Table | None:
+    """Return a file as a table if it has fold changes of both signs.
+
+    Signed numbers under any other heading may or may not be changes, and are refused.
+    """
+    rows = read_rows(path)
+    if len(rows) < 3 or len(rows[-1][1]) < 2:
+        return None
+    try:
+        table = read_table(path)
+    except InputError:  # names wrapped over lines of any length
+        return None
+    roles = roles_of(table.names)
+    if {"log2", "ratio"} & set(roles):
+        change = read_changes(table)
+        return table if (change < 0).any() and (change > 0).any() else None
+    for column, role in enumerate(roles):
+        values = numbers_in(table, column)
+        rarer = min(np.mean(values < 0), np.mean(values > 0))
+        if role in ("", "signed") and rarer >= _OTHER_SIGN:
+            cause = f"Column {column + 1} has both signs, so it may list raised and lowered genes."
+            fix = 'If it holds their changes, head it "log2FoldChange"; if not, take it out.'
+            raise input_error(path.name, "", cause, fix)
+    return None
+
+
+def _side_of(table: Table, side: str, fdr: float) -> list[Row]:
+    """Return the rows of a signed table that lie on one side and, if it tells, are significant."""
+    statistics = read_statistics(table)
+    wanted = statistics["log2_fold_change"] * (1 if side == "up" else -1) > 0
+    if is_results_table(table.names):
+        wanted &= statistics["adjusted_p_value"] <= fdr
+    cells = np.column_stack([table.text(column) for column in table.columns])
+    return [(table.lines[row], [*cells[row]]) for row in np.flatnonzero(wanted)]
+
+
 def _read_genes(
-    path: Path, study: Study, annotation: Annotation | None, each: bool
+    entries: list[str], file: str, study: Study, annotation: Annotation | None, each: bool
 ) -> tuple[pd.DataFrame, Remarks]:
     """Return a gene table with a row for each entry, named as the matrix names that gene."""
-    entries = _entries(path, study, annotation)
     if each:
         entries = split_shared(entries)[1]
     known = annotation.genes if annotation else catalogue()
     matches = match_names(entries, known)
-    remarks = check_case(matches, known, path.name)
+    remarks = check_case(matches, known, file)
     table = gene_table(entries, matches, known)
     rows = find_genes(entries, study.genes, annotation)
     for column in ("gene", "annotation_row"):
         table.loc[rows >= 0, column] = study.genes[column].array[rows[rows >= 0]]
     if shared := int((matches["route"] == Route.SHARED).sum()):
-        note = f"{path.name}: {count(shared, 'entry', 'entries')} naming several genes"
+        note = f"{file}: {count(shared, 'entry', 'entries')} naming several genes"
         remarks += Remarks((f"{note} counted for one gene each.",))
     return table[table["gene"] != ""], remarks
 
 
-def _entries(path: Path, study: Study, annotation: Annotation | None) -> list[str]:
+def _entries(
+    rows: list[Row], file: str, study: Study, annotation: Annotation | None, *, in_columns: bool
+) -> list[str]:
     """Return the names in a file: one to a line, all on one line, or one column of a table."""
 
     def recognise(names: list[str]) -> Bools:
         found = find_genes(names, study.genes, annotation) >= 0
         return found | (match_names(names, annotation.genes)["row"] >= 0) if annotation else found
 
-    rows = _below_heading(read_rows(path))
     width = max((len(cells) for _, cells in rows), default=0)
-    if len(rows) == 1 or width <= 1:
+    if (len(rows) == 1 and not in_columns) or width <= 1:
         # A comma inside a word belongs to it, as in the yeast gene ARG5,6.
         names = (name for _, cells in rows for cell in cells for name in re.split(", +|,$", cell))
         return [name for name in names if name not in ("", "NA")]
@@ -167,7 +237,7 @@ def _entries(path: Path, study: Study, annotation: Annotation | None) -> list[st
         if both.any() and np.mean(first[both] != second[both]) > 0.5:
             numbers = listing(sorted([best + 1, rival + 1]))
             fix = "Keep one list in a file, with one gene on each line."
-            raise input_error(path.name, "", f"Columns {numbers} both name genes, and differ.", fix)
+            raise input_error(file, "", f"Columns {numbers} both name genes, and differ.", fix)
     return [cell for cell in columns[best] if cell]
 
 

@@ -100,7 +100,7 @@ class ComparisonOptions(Options):
     tested together. `check` lists the coefficients' names."""
     where: dict[str, Labels] = Field(default_factory=dict)
     """Use only the samples that have one of these values in each of these columns."""
-    covariates: Labels = ()
+    covariates: Labels | None = None
     """Columns to allow for, besides those in `samples.adjust_for`. Default: the technical columns,
     and the other factors of a crossed design. `[]` allows for none."""
     fdr: Probability = 0.05

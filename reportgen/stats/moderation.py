@@ -12,6 +12,8 @@ from reportgen.arrays import Floats
 from reportgen.stats.linear_model import Fit
 from reportgen.stats.tails import log_f_tail
 
+_LEAST_SQUARES = 1e-12  # less is rounding error
+
 
 @dataclass(frozen=True, eq=False)
 class Moderated:
@@ -27,7 +29,7 @@ class Moderated:
 
 def moderate(fit: Fit, mean_expression: Floats) -> Moderated:
     """Shrink each gene's variance towards that of genes expressed as highly, and test by F."""
-    prior_variance, prior_df = _fit_prior(fit, mean_expression)
+    prior_variance, prior_df = fit_prior(fit.unexplained, fit.residual_df, mean_expression)
     variance = prior_variance
     if np.isfinite(prior_df):
         variance = (fit.unexplained + prior_df * prior_variance) / (fit.residual_df + prior_df)
@@ -38,20 +40,34 @@ def moderate(fit: Fit, mean_expression: Floats) -> Moderated:
     return Moderated(variance, df, f, log_p, prior_variance, prior_df)
 
 
-def _fit_prior(fit: Fit, mean_expression: Floats) -> tuple[Floats, float]:
-    """Match the moments of the log variances to those of a scaled F distribution."""
-    known = fit.residual_df > 0
+def unmoderated(fit: Fit) -> Moderated:
+    """Test by the ordinary F, for genes whose variances say nothing of one another."""
+    with np.errstate(invalid="ignore", divide="ignore"):
+        variance = np.maximum(fit.unexplained, _LEAST_SQUARES) / fit.residual_df
+        f = np.where(fit.tested_df * fit.residual_df > 0, fit.explained / fit.tested_df, np.nan)
+    f /= variance
+    log_p = log_f_tail(f, fit.tested_df, fit.residual_df)
+    return Moderated(variance, fit.residual_df, f, log_p, np.ones(len(f)), 0.0)
+
+
+def fit_prior(squares: Floats, df: Floats, mean_expression: Floats) -> tuple[Floats, float]:
+    """Return each row's prior variance, and the prior's degrees of freedom.
+
+    The moments of the log variances are matched to those of a scaled F distribution.
+    """
+    known = df > 0
     if not known.any():
         return np.full(len(known), np.nan), 0.0
-    half_df = fit.residual_df[known] / 2
-    variances = fit.unexplained[known] / fit.residual_df[known]
+    half_df = df[known] / 2
+    variances = squares[known] / df[known]
     # A gene that does not vary in these samples must not put an infinity among the logarithms.
     typical = np.median(variances)
     variances = np.maximum(variances, 1e-5 * (typical if typical > 1e-20 else 1.0))
     distinct, which = np.unique(half_df, return_inverse=True)
     logs = np.log(variances) - (special.digamma(distinct) - np.log(distinct))[which]
 
-    basis = _natural_spline(mean_expression, mean_expression[known])
+    n_knots = 1 + sum(len(logs) >= least for least in (3, 6, 30))
+    basis = natural_spline(mean_expression, mean_expression[known], n_knots)
     weights, _, rank, _ = np.linalg.lstsq(basis[known], logs, rcond=1e-10)
     trend = basis @ weights
     if len(logs) == rank:
@@ -64,9 +80,11 @@ def _fit_prior(fit: Fit, mean_expression: Floats) -> tuple[Floats, float]:
     return np.exp(trend + special.digamma(half_prior) - np.log(half_prior)), 2 * half_prior
 
 
-def _natural_spline(x: Floats, sample: Floats) -> Floats:
-    """Return a natural cubic spline basis at `x`, with up to 4 knots at quantiles of `sample`."""
-    n_knots = 1 + sum(len(sample) >= least for least in (3, 6, 30))
+def natural_spline(x: Floats, sample: Floats, n_knots: int) -> Floats:
+    """Return a natural cubic spline basis at `x`, the constant first.
+
+    The knots lie at even quantiles of `sample`, its ends included.
+    """
     knots = np.unique(np.quantile(sample, np.linspace(0, 1, n_knots)))
     if len(knots) == 1:
         return np.ones((len(x), 1))

@@ -1,6 +1,5 @@
 """From a `[[comparison]]` and the sample table to a linear model."""
 
-import math
 from dataclasses import dataclass
 from typing import Literal
 
@@ -8,24 +7,22 @@ import numpy as np
 import pandas as pd
 
 from reportgen.analyses.comparisons.contrast import Contrast, Rotated
-from reportgen.arrays import Bools, Floats, Ints
+from reportgen.analyses.comparisons.formula import pose_formula
+from reportgen.analyses.comparisons.nuisance import add_defaults, arrange, with_covariate
+from reportgen.analyses.comparisons.question import Kind, Question, encode, pose_groups, two_sides
+from reportgen.analyses.comparisons.time_course import pose_course
+from reportgen.arrays import Floats, Ints
 from reportgen.errors import SPEC, Faults, InputError, input_error
-from reportgen.levels import (
-    find_column,
-    find_levels,
-    labels_of,
-    select_samples,
-)
+from reportgen.gene_lists import least_change
+from reportgen.levels import find_column, select_samples
 from reportgen.remarks import Remarks
 from reportgen.samples import Samples
 from reportgen.spec.comparison import ComparisonOptions
-from reportgen.stats.groups import group_means, indicators
+from reportgen.stats.groups import group_means
 from reportgen.stats.linear_model import Model
 from reportgen.wording import count, listing, quoted
 
 Direction = Literal["up", "down", "changed"]
-Kind = Literal["two groups", "several groups", "slope"]
-MOST_GROUPS = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,20 +30,29 @@ class Design:
     """Which samples a comparison uses, and the model that it fits to them.
 
     The model's observations are *units*: a sample, or the mean of those samples of one subject
-    that have the same label.
+    that the question does not tell apart.
     """
 
     options: ComparisonOptions
-    kind: Kind
+    question: Question
     columns: Ints  # the samples used, as columns of the matrix
-    # By sample name, and named as the variable: the number for a slope, else the group. Two groups
-    # are ordered control, case; the tested columns mark each group after the first.
-    labels: pd.Series
     units: Ints  # the unit of each sample used
-    model: Model
+    model: Model  # its weights and correlation are known once the genes are compared
+    variables: tuple[str, ...]  # the columns that the question is on
     covariates: tuple[str, ...]  # the columns allowed for
-    subject: str  # the subject column, where it pairs or averages anything; else empty
+    subjects: pd.Series | None  # of the samples used, where any has several of them
+    inseparable: tuple[str, ...]  # batches that cannot be told from what is tested
+    precision_kept: float  # the share of the test's information that the covariates leave
     remarks: Remarks
+    in_sds: bool = False  # the values are z-scores, so a change is no fold change
+
+    @property
+    def kind(self) -> Kind:
+        return self.question.kind
+
+    @property
+    def labels(self) -> pd.Series:
+        return self.question.labels
 
     @property
     def variable(self) -> str:
@@ -54,21 +60,42 @@ class Design:
 
     @property
     def groups(self) -> list[str]:
-        return [] if self.kind == "slope" else list(self.labels.cat.categories)
+        return list(self.labels.cat.categories) if self.labels.dtype == "category" else []
+
+    @property
+    def subject(self) -> str:
+        """The subject column, where it pairs, correlates or averages anything; else empty."""
+        return "" if self.subjects is None else str(self.subjects.name)
 
     @property
     def paired(self) -> bool:
         return self.model.n_blocks > 1
 
     @property
+    def matched(self) -> Ints:
+        """How many units each subject has, of those that have several."""
+        model = self.model
+        subjects = model.blocks if self.paired else model.subjects
+        sizes = np.zeros(0, int) if subjects is None else np.bincount(subjects)
+        return sizes[sizes > 1]
+
+    @property
+    def contrasts(self) -> tuple[Contrast, ...]:
+        return self.question.contrasts
+
+    @property
+    def signed(self) -> bool:
+        """Whether there is one contrast, with lists "up" and "down"."""
+        return not self.question.changed
+
+    @property
     def directions(self) -> tuple[Direction, ...]:
-        return ("changed",) if self.kind == "several groups" else ("up", "down")
+        return ("up", "down") if self.signed else ("changed",)
 
     @property
     def least_change(self) -> float:
         """The smallest size of `log2_fold_change` in a list."""
-        span = float(np.ptp(self.model.tested)) if self.kind == "slope" else 1.0
-        return 0.0 if self.options.top else math.log2(self.options.min_fold_change) / span
+        return 0.0 if self.in_sds else least_change(self.options) / self.question.span
 
     def response(self, values: Floats) -> Floats:
         """Return genes x units from genes x all samples."""
@@ -77,85 +104,71 @@ class Design:
             chosen if len(self.model.blocks) == len(self.units) else group_means(chosen, self.units)
         )
 
-    @property
-    def signed(self) -> bool:
-        """Whether there is one contrast, with lists "up" and "down"."""
-        return self.kind != "several groups"
-
-    @property
-    def contrasts(self) -> tuple[Contrast, ...]:
-        if self.kind == "slope":
-            return (Contrast("", np.ones(1), f"as {self.variable} rises"),)
-        if self.signed:
-            return (Contrast("", np.ones(1), "in {1} than in {0}".format(*self.groups)),)
-        tested = self.model.tested
-        sizes = np.append(len(tested) - tested.sum(), tested.sum(axis=0))
-        own = np.eye(len(sizes))[1:]
-        weights = own - (1 - own) * sizes[1:, None] / (len(tested) - sizes)
-        return tuple(
-            Contrast(group, column, f"in {group} than in the other groups")
-            for group, column in zip(self.groups, weights.T, strict=True)
-        )
-
     def rotate(self, values: Floats) -> Rotated:
-        """Rotate rows x all samples, which have no gaps."""
+        """Rotate rows x all samples, which have no missing values."""
         effects, residuals = self.model.rotate(self.response(values))
-        weights = np.column_stack([contrast.weights for contrast in self.contrasts])
-        axes = self.model.to_coefficients.T @ weights
+        axes = self.changes(self.model.to_coefficients.T)
         changes = effects @ axes
         return Rotated(effects, residuals, changes / np.linalg.norm(axes, axis=0), changes)
 
-    def log2_fold_change(self, coefficients: Floats) -> Floats:
-        """Return case less control, the slope, or the highest group less the lowest.
+    def changes(self, coefficients: Floats) -> Floats:
+        """Return each contrast, from coefficients whose last axis holds the tested columns."""
+        return coefficients @ np.column_stack([contrast.weights for contrast in self.contrasts])
 
-        The last axis of `coefficients` holds the tested columns.
-        """
-        if self.kind != "several groups":
-            return coefficients[..., 0]
-        highest, lowest = np.fmax.reduce(coefficients, -1), np.fmin.reduce(coefficients, -1)
-        return np.maximum(highest, 0) - np.minimum(lowest, 0)
+    def log2_fold_change(self, coefficients: Floats) -> Floats:
+        """Return the largest contrast with its sign; for several groups, highest less lowest."""
+        if self.kind == "several groups":
+            highest, lowest = np.fmax.reduce(coefficients, -1), np.fmin.reduce(coefficients, -1)
+            return np.maximum(highest, 0) - np.minimum(lowest, 0)
+        changes = self.changes(np.nan_to_num(coefficients))
+        largest = np.take_along_axis(changes, np.abs(changes).argmax(-1, keepdims=True), -1)
+        return np.where(np.isnan(coefficients).all(-1), np.nan, largest[..., 0])
 
 
 def plan_comparison(options: ComparisonOptions, index: int, samples: Samples) -> Design:
     """Check a comparison against the sample table, and lay out its model."""
-    place = f"comparison[{index}]"
-    variable, named = _find_columns(options, place, samples)
-    table = samples.table
-    chosen = select_samples(table, options.where, f"{place}.where")
-    kind, labels = _label(table[variable], options, place)
-    covariates = [n for n in dict.fromkeys((*named, *samples.adjust_for)) if n != variable]
+    place, notes = f"comparison[{index}]", _Notes(options.name)
+    variables, named = _find_columns(options, place, samples)
+    covariates = [n for n in dict.fromkeys((*named, *samples.adjust_for)) if n not in variables]
+    table = _choose_samples(samples.table, variables, covariates, options, place, notes)
+    if options.formula:
+        question = pose_formula(table[variables], options, place)
+    elif options.time:
+        question = pose_course(table[variables], place)
+    else:
+        question = pose_groups(table[variables], options, place)
 
-    notes = _Notes(options.name)
-    notes.leave_out(table.index[chosen & table[variable].isna()], f"with no {variable}")
-    labels = labels[chosen].dropna()
-    for name in covariates:
-        lacking = table.loc[labels.index, name].isna()
-        notes.leave_out(labels.index[lacking], f"with no {name}", of=len(labels))
-        labels = labels[~lacking]
-    _check_contrast(labels, kind, place)
-
-    labels, units, blocks = _arrange(labels, samples.subjects, notes)
-    if kind != "slope":
-        labels = labels.cat.remove_unused_categories()
-    columns = {
-        name: group_means(_encode(table.loc[labels.index, name]).T, units).T for name in covariates
-    }
-    tested = group_means(_encode(labels).T, units).T
-    model, kept = _model(tested, columns, blocks)
-    subject = ""
-    if samples.subjects is not None and (blocks.any() or len(blocks) < len(units)):
-        subject = str(samples.subjects.name)
-    _check_confounding(model, {name: columns[name] for name in kept}, variable, subject, place)
+    subjects = _subjects_of(table.index, samples, variables, notes)
+    bare, units = arrange(question, subjects)
+    if len(bare.blocks) < len(units):
+        assert subjects is not None
+        notes.note(
+            f"averages the like samples of each {subjects.name}, since they are not independent: "
+            f"{len(units):,} samples give {len(bare.blocks):,} values"
+        )
+    model, kept = _add_covariates(bare, table[covariates], units, variables, place, notes)
     if model.residual_df < 1:
-        raise _no_replicates(variable, subject, kept, notes.remarks, place)
-
-    if idle := [name for name in covariates if name not in kept]:
-        where = "within a subject" if blocks.any() else "among its samples"
-        notes.note(f"need not allow for what does not vary {where}: {listing(idle)}")
-    if kind == "two groups" and min(tested.sum(), (1 - tested).sum()) == 1:
+        allowed = [*([] if subjects is None else [subjects.name]), *kept]
+        raise _no_replicates(variables, allowed, notes.remarks, place)
+    allow = options.covariates is None and not options.formula
+    defaults = add_defaults(model, table.drop(columns=variables), units, samples, allow=allow)
+    model = defaults.model
+    notes.on_defaults(defaults.added, defaults.inseparable, defaults.too_fine)
+    if question.kind == "two groups" and min(bare.tested.sum(), (1 - bare.tested).sum()) == 1:
         notes.caution("has a group of one, so it describes that one and may not hold for others")
-    rows = table.index.get_indexer(labels.index)
-    return Design(options, kind, rows, labels, units, model, kept, subject, notes.remarks)
+    return Design(
+        options,
+        question,
+        columns=samples.table.index.get_indexer(table.index),
+        units=units,
+        model=model,
+        variables=tuple(variables),
+        covariates=(*kept, *defaults.added),
+        subjects=subjects,
+        inseparable=defaults.inseparable,
+        precision_kept=float(bare.unscaled_covariance.trace() / model.unscaled_covariance.trace()),
+        remarks=notes.remarks,
+    )
 
 
 class _Notes:
@@ -171,179 +184,132 @@ class _Notes:
     def caution(self, clause: str) -> None:
         self.remarks += Remarks(cautions=(f"{quoted(self.name)} {clause}.",))
 
-    def leave_out(self, names: pd.Index, why: str, of: int | None = None, fix: str = "") -> None:
+    def advise(self, clause: str) -> None:
+        self.remarks += Remarks(advice=(f"{quoted(self.name)} {clause}.",))
+
+    def leave_out(self, names: pd.Index, why: str, of: int | None = None) -> None:
         """Name the samples left out: as a caution where they are over a third `of` so many."""
         clause = f"leaves out {count(len(names), 'sample')} {why} ({listing(names, most=6)})"
         if of and 3 * len(names) > of:
-            self.caution(f"{clause}. {fix}" if fix else clause)
+            self.caution(clause)
         elif len(names):
             self.note(clause)
+
+    def on_defaults(
+        self, added: tuple[str, ...], inseparable: tuple[str, ...], too_fine: tuple[str, ...]
+    ) -> None:
+        if added:
+            self.advise(f"allows for {listing(added)} by default; `covariates = []` would not")
+        if inseparable:
+            self.caution(
+                f"cannot be told apart from {listing(inseparable)}: what it compares was "
+                "processed separately, so any difference may be technical"
+            )
+        if too_fine:
+            self.note(f"has too few replicates to allow for {listing(too_fine, last='or')}")
 
 
 def _find_columns(
     options: ComparisonOptions, place: str, samples: Samples
-) -> tuple[str, list[str]]:
-    """Return the variable and the covariates, as the sample table spells them."""
-    assert options.variable is not None
-    found, faults = [], Faults()
-    for key, names in (("variable", [options.variable]), ("covariates", options.covariates)):
-        for name in names:
-            with faults.gather():
-                found.append(find_column(name, samples.table.columns, f"{place}.{key}"))
-    faults.raise_any()
-    variable, *covariates = found
-    if variable in covariates:
-        cause = f'"{variable}" is the variable being compared.'
-        raise input_error(SPEC, f"{place}.covariates", cause, "Remove it from the covariates.")
-    return variable, covariates
-
-
-def _label(column: pd.Series, options: ComparisonOptions, place: str) -> tuple[Kind, pd.Series]:
-    """Return the kind of comparison, and each sample's label; NaN where it takes no part."""
-    if not options.case:
-        categorical = isinstance(column.dtype, pd.CategoricalDtype)
-        return ("several groups" if categorical else "slope"), column
-    column = labels_of(column)
+) -> tuple[list[str], list[str]]:
+    """Return the columns of the question and the covariates, as the sample table spells them."""
+    variables: list[str] = []
+    covariates: list[str] = []
     faults = Faults()
-    sides: dict[str, list[str]] = {"control": [], "case": []}
-    for key, levels in sides.items():
+    for key, name in options.named_columns():
         with faults.gather():
-            levels += find_levels(column, getattr(options, key), f"{place}.{key}")
-    if both := [level for level in sides["case"] if level in sides["control"]]:
-        cause = f'"{both[0]}" is both a case and a control.'
-        faults.add(SPEC, f"{place}.control", cause, "Keep each level on one side.")
+            column = find_column(name, samples.table.columns, f"{place}.{key}")
+            if key != "where" and column not in variables:
+                (covariates if key == "covariates" else variables).append(column)
+            elif key not in ("where", "formula"):
+                cause = f'"{column}" is the variable being compared.'
+                faults.add(SPEC, f"{place}.{key}", cause, "Give each column one part.")
     faults.raise_any()
-    codes = np.select([column.isin(levels) for levels in sides.values()], [0, 1], -1)
-    groups = pd.Categorical.from_codes(codes, [" or ".join(levels) for levels in sides.values()])
-    return "two groups", pd.Series(groups, column.index, name=column.name)
+    return variables, covariates
 
 
-def _check_contrast(labels: pd.Series, kind: Kind, place: str) -> None:
-    if kind == "several groups" and labels.nunique() > MOST_GROUPS:
-        cause = f'"{labels.name}" has {labels.nunique():,} groups; the limit is {MOST_GROUPS}.'
-        raise input_error(SPEC, place, cause, "Give `case` and `control`, or narrow it by `where`.")
-    if labels.nunique() > 1:
-        return
-    if labels.empty:
-        cause = "No sample is left to compare."
-    elif kind == "two groups":
-        (absent,) = labels.cat.categories.difference(labels.unique())
-        cause = f'No sample is left in which "{labels.name}" is {absent}.'
-    else:
-        cause = f'"{labels.name}" has the same value in all the samples that are left.'
-    fix = "Check `where` and `samples.exclude`, and look for gaps in the variable and covariates."
-    raise input_error(SPEC, place, cause, fix)
+def _choose_samples(
+    table: pd.DataFrame,
+    variables: list[str],
+    covariates: list[str],
+    options: ComparisonOptions,
+    place: str,
+    notes: _Notes,
+) -> pd.DataFrame:
+    """Return the rows that take part; a column with a case and a control holds those two sides."""
+    chosen = select_samples(table, options.where, f"{place}.where")
+    known, table = table.notna(), table.copy()
+    sided = {place: options, f"{place}.between": options.between}
+    for name, (key, sides) in zip(variables, sided.items(), strict=False):
+        if sides and sides.case:
+            table[name] = two_sides(table[name], sides, key)
+    chosen = chosen & (table.notna() | ~known)[variables].all(axis=1).to_numpy()
+    for name in (*variables, *covariates):
+        of = None if name in variables else int(chosen.sum())
+        notes.leave_out(table.index[chosen & ~known[name]], f"with no {name}", of)
+        chosen = chosen & known[name].to_numpy()
+    return table[chosen]
 
 
-def _arrange(
-    labels: pd.Series, subjects: pd.Series | None, notes: _Notes
-) -> tuple[pd.Series, Ints, Ints]:
-    """Return the labels of the samples that count, each one's unit, and each unit's block."""
-    independent = labels, np.arange(len(labels)), np.zeros(len(labels), int)
-    if subjects is None:
-        return independent
-    name, subjects = subjects.name, subjects.loc[labels.index]
+def _subjects_of(
+    names: pd.Index, samples: Samples, variables: list[str], notes: _Notes
+) -> pd.Series | None:
+    """Return the subject of each sample, unless subjects make no difference to the model."""
+    if samples.subjects is None or samples.subjects.name in variables:
+        return None
+    subjects = samples.subjects.loc[names]
     if subjects.nunique() == 1:
         notes.caution(
-            f"has samples of only one subject in {quoted(name)}, so it may not hold for another"
+            f"has samples of only one subject in {quoted(subjects.name)}, so it may not hold for "
+            "another"
         )
-        return independent
-    varies = labels.groupby(subjects.to_numpy()).transform("nunique").to_numpy() > 1
-    paired = bool(varies.any()) and not _is_stray_pair(labels, subjects, varies)
-    if paired:
-        why = f"with nothing to pair them with in {quoted(name)}"
+    return subjects if 1 < subjects.nunique() < len(subjects) else None
+
+
+def _add_covariates(
+    bare: Model, table: pd.DataFrame, units: Ints, variables: list[str], place: str, notes: _Notes
+) -> tuple[Model, list[str]]:
+    """Return the model with the columns of `table`, and those of them that add anything."""
+    if not bare.estimable:
+        cause = "The samples cannot answer this: a group that it needs is empty, or is the same as "
+        fix = "Look for an empty combination of the columns, and for two that always go together."
+        raise input_error(SPEC, place, f"{cause}another term of the model.", fix)
+    model, kept = bare, []
+    for name, column in table.items():
+        wider = with_covariate(model, encode(column), units)
+        if wider is not model:
+            kept.append(str(name))
+        model = wider
+    if not model.estimable:
+        alone = [n for n in kept if not with_covariate(bare, encode(table[n]), units).estimable]
+        cause = (
+            f"{_names(variables)} is confounded with {_names(alone or kept)}: in the samples "
+            "compared, their effects cannot be told apart."
+        )
         fix = (
-            "To compare between subjects instead, exclude all but one sample of each and remove "
-            "`subject`"
+            "Compare groups that overlap in it; or take it out of `covariates` or "
+            "`samples.adjust_for`, and read the result as the effect of either."
         )
-        notes.leave_out(labels.index[~varies], why, of=len(labels), fix=fix)
-    elif varies.any():
-        notes.caution(
-            f"is not paired, since only 1 of the {subjects.nunique():,} subjects in "
-            f"{quoted(name)} can be. It leaves out that subject's samples "
-            f"({listing(labels.index[varies], most=6)}); to keep one, exclude the others"
-        )
-    labels, subjects = labels[varies == paired], subjects[varies == paired]
-    people = pd.factorize(subjects)[0]
-    units = pd.factorize(people * len(labels) + pd.factorize(labels)[0])[0]
-    first_samples = np.unique(units, return_index=True)[1]
-    if len(first_samples) < len(units):
-        alike = f" with the same {labels.name}" if paired else ""
-        notes.note(
-            f"averages the samples of each {name}{alike}, since they are not independent: "
-            f"{len(units):,} samples give {len(first_samples):,} values"
-        )
-    return labels, units, people[first_samples] * paired
+        raise input_error(SPEC, place, cause, fix)
+    if idle := [name for name in table if name not in kept]:
+        where = "within a subject" if bare.n_blocks > 1 else "among its samples"
+        notes.note(f"need not allow for what does not vary {where}: {listing(idle)}")
+    return model, kept
 
 
-def _is_stray_pair(labels: pd.Series, subjects: pd.Series, varies: Bools) -> bool:
-    """Tell whether a single pair stands among many subjects that make the comparison alone."""
-    lone = subjects[~varies]
-    if isinstance(labels.dtype, pd.CategoricalDtype):
-        sizes = lone.groupby(labels[~varies], observed=True).nunique()
-        replicated = (sizes > 1).sum() == labels.nunique()
-    else:
-        replicated = labels[~varies].nunique() > 1
-    is_single = subjects[varies].nunique() == 1
-    return bool(is_single and replicated and lone.nunique() > 2 * varies.sum())
-
-
-def _encode(column: pd.Series) -> Floats:
-    """Return a numeric column as it is, or a column of 0 and 1 for each level after the first."""
-    if not isinstance(column.dtype, pd.CategoricalDtype):
-        return column.to_numpy(float)[:, None]
-    return indicators(column.cat.codes.to_numpy())[:, 1:]
-
-
-def _model(
-    tested: Floats, covariates: dict[str, Floats], blocks: Ints
-) -> tuple[Model, tuple[str, ...]]:
-    """Return the model, and the covariates that add anything to its blocks."""
-    kept = tuple(
-        name
-        for name, part in covariates.items()
-        if Model(tested, part, blocks).covariate_basis.size
-    )
-    columns = np.hstack([np.empty((len(blocks), 0)), *(covariates[name] for name in kept)])
-    return Model(tested, columns, blocks), kept
-
-
-def _check_confounding(
-    model: Model, covariates: dict[str, Floats], variable: str, subject: str, place: str
-) -> None:
-    def confounded(columns: Floats) -> bool:
-        return Model(model.tested, columns, model.blocks).tested_basis.shape != model.tested.shape
-
-    if confounded(model.covariates):
-        if confounded(model.covariates[:, :0]):
-            raise _confounding(variable, [subject], place)
-        alone = [name for name, part in covariates.items() if confounded(part)]
-        raise _confounding(variable, alone or list(covariates), place)
+def _names(columns: list[str]) -> str:
+    return listing(map(quoted, columns))
 
 
 def _no_replicates(
-    variable: str, subject: str, covariates: tuple[str, ...], said: Remarks, place: str
+    variables: list[str], allowed: list[str], said: Remarks, place: str
 ) -> InputError:
-    allowed = [quoted(name) for name in (subject, *covariates) if name]
     cause = (
-        f'Comparing by "{variable}"'
-        + (f", allowing for {listing(allowed)}," if allowed else "")
+        f"Comparing by {_names(variables)}"
+        + (f", allowing for {_names(allowed)}," if allowed else "")
         + " leaves no replicates from which to estimate the noise."
     )
     fix = "A test needs more than one sample in a group, or more than one complete pair."
-    if covariates:
-        fix += " Try fewer covariates."
+    if allowed:
+        fix += " Check `covariates` and `samples.subject`."
     return input_error(SPEC, place, " ".join([cause, *said.notes, *said.cautions]), fix)
-
-
-def _confounding(variable: str, culprits: list[str], place: str) -> InputError:
-    names = listing(quoted(name) for name in culprits)
-    cause = (
-        f'"{variable}" is confounded with {names}: in the samples compared, '
-        "their effects cannot be told apart."
-    )
-    fix = (
-        "Compare groups that overlap in it; or take it out of `covariates`, `samples.adjust_for` "
-        "or `samples.subject`, and read the result as the effect of either."
-    )
-    return input_error(SPEC, place, cause, fix)

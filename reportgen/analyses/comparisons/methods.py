@@ -1,42 +1,83 @@
 """The manuscript's sentences on the comparisons."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from reportgen.analyses.comparisons.analysis import Comparison
+from reportgen.analyses.comparisons.analysis import Comparison, Differential
+from reportgen.analyses.comparisons.precision import UNEVEN_LIBRARIES
 from reportgen.analyses.comparisons.shuffle_check import SHUFFLES
 from reportgen.analyses.comparisons.wording import describe_cuts, describe_design
-from reportgen.wording import p_clause, quoted
+from reportgen.wording import count, listing, number, p_clause, quoted
 
 
 def comparison_methods(comparisons: Sequence[Comparison]) -> str:
-    modelled = any(comparison.design for comparison in comparisons)
-    sentences = []
-    if modelled:
-        sentences.append(
-            "A linear model was fitted to each gene, with empirical-Bayes variances (Smyth 2004) "
-            "that follow a trend on mean expression (Law et al. 2014). P-values were adjusted "
-            "over genes for the false discovery rate (Benjamini and Hochberg 1995)."
-        )
+    tested = [comparison.differential for comparison in comparisons if comparison.differential]
+    sentences = [*_of_all(tested)] if tested else []
     for comparison in comparisons:
-        if design := comparison.design:
+        name, genes = quoted(comparison.name), count(len(comparison.genes), "gene")
+        if comparison.differential:
+            sentences += _of_one(comparison.differential, name)
+        elif comparison.options:
             sentences.append(
-                f"{quoted(comparison.name)} compared {describe_design(design)}; genes were listed "
-                f"by {describe_cuts(design)}{_shuffles(comparison)}."
+                f"{name} took its statistics from a table made with "
+                f"{comparison.program or 'another program'}; of {genes}, those were listed that "
+                f"met {describe_cuts(comparison.options, None)}."
             )
         else:
-            sentences.append(
-                f"{quoted(comparison.name)} took its gene lists as given, from a background "
-                f"of {len(comparison.genes):,} genes."
-            )
+            sentences.append(f"{name} took its gene lists as given, from a background of {genes}.")
     return " ".join(sentences)
 
 
-def _shuffles(comparison: Comparison) -> str:
-    assert comparison.differential
-    if math.isnan(p := comparison.differential.shuffled_p):
-        return ""
-    return (
-        ", provided that, the design being unbalanced, the best genes outdid those of "
-        f"{SHUFFLES} shuffles of the labels ({p_clause(p)})"
+def _of_all(tested: Sequence[Differential]) -> Iterator[str]:
+    weighted = [quoted(d.design.options.name) for d in tested if d.design.model.weights is not None]
+    trend = " that follow a trend on mean expression (Law et al. 2014)"
+    if tested[0].design.in_sds:
+        yield "A linear model was fitted to each gene's z-scores, with the gene's own variance."
+    else:
+        yield (
+            "A linear model was fitted to each gene, with empirical-Bayes variances (Smyth 2004)"
+            f"{trend * (len(weighted) < len(tested))}."
+        )
+    if weighted:
+        which = f"in {listing(weighted)} " * (len(weighted) < len(tested))
+        yield (
+            f"As the libraries {which}differ more than {UNEVEN_LIBRARIES}-fold in size, each count "
+            f"was given a precision weight{' in place of that trend' * bool(which)} (voom; Law et "
+            "al. 2014)."
+        )
+    yield (
+        "P-values were adjusted over genes for the false discovery rate (Benjamini and Hochberg "
+        "1995)."
     )
+    if any((d.table["only_in"] != "").any() for d in tested):
+        yield (
+            "For genes seen in one group only, the false discovery rate was estimated from the "
+            "genes seen as often but in both groups (Barber and Candès 2015)."
+        )
+
+
+def _of_one(differential: Differential, name: str) -> Iterator[str]:
+    design = differential.design
+    kind = "an ordinary" if design.in_sds else "a moderated"
+    what = describe_design(design, with_coefficients=False)
+    shuffles, test = "", "t" if design.model.tested.shape[1] == 1 else "F"
+    if not math.isnan(differential.shuffled_p):
+        shuffles = (
+            ", provided that, the design being unbalanced, the best genes outdid those of "
+            f"{SHUFFLES} shuffles of the labels ({p_clause(differential.shuffled_p)})"
+        )
+    yield (
+        f"{name} compared {what}, by {kind} {test} "
+        f"test; genes were listed by {describe_cuts(design.options, design)}{shuffles}."
+    )
+    if df := design.question.curve_df:
+        curve = f"a natural spline with {df} degrees of freedom" if df > 1 else "a straight line"
+        yield f"Time was modelled as {curve}."
+    if len(design.model.blocks) < len(design.units):
+        yield f"Like samples of one {design.subject} were averaged first."
+    if design.model.subjects is not None:
+        yield (
+            f"The correlation within {design.subject} was estimated for each gene by restricted "
+            "likelihood and shrunk towards the consensus of all genes, "
+            f"{number(design.model.correlation)} (after Smyth et al. 2005)."
+        )

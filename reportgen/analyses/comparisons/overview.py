@@ -2,52 +2,154 @@
 
 from collections.abc import Sequence
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from reportgen.analyses.columns import P_KEYS
 from reportgen.analyses.comparisons.analysis import Comparison
+from reportgen.analyses.comparisons.findings import led_by
 from reportgen.analyses.comparisons.methods import comparison_methods
-from reportgen.document import Column, Export, Section, Table
+from reportgen.analyses.comparisons.wording import is_slope
+from reportgen.charts.colors import DIVERGING, Ramp
+from reportgen.charts.heatmap import heatmap
+from reportgen.document import Block, Column, Export, Figure, Rank, Section, Table
+from reportgen.samples import Samples
+from reportgen.wording import count, quoted
 
+_HEATMAP_GENES = 36
+_GENE_COLUMNS = [
+    *("comparison", "gene", "gene_id", "log2_fold_change", *P_KEYS),
+    *("statistic", "mean_expression", "list", "only_in", "trajectory"),
+]
 _OVERLAP_COLUMNS = ["comparison", "other", "in_both", "same_direction", "opposite", "correlation"]
 
 
 def overview_section(comparisons: Sequence[Comparison]) -> Section:
     """Return the methods and tables of all comparisons and, if there are several, their overlap."""
-    blocks, exports = [], [_differential_export(comparisons)]
+    exports = [_differential_export(comparisons)]
+    findings: list[str] = []
+    blocks: list[Block] = []
     if len(comparisons) > 1:
         overlap = overlap_of(comparisons)
-        blocks.append(overlap_table(overlap))
         exports.append(Export("comparison_overlap", overlap))
+        findings = _findings(comparisons, overlap)
+        blocks = [overlap_table(overlap), *_shared_heatmap(comparisons)] if findings else []
     methods = comparison_methods(comparisons)
-    return Section(
-        "comparisons", "The comparisons together", [], blocks, methods=methods, exports=exports
-    )
+    return Section("comparisons", "In common", findings, blocks, methods=methods, exports=exports)
+
+
+def design_record(comparisons: Sequence[Comparison], samples: Samples | None) -> dict[str, Any]:
+    """Return `design` of `results.json`."""
+    subjects = samples.subjects if samples else None
+    return {
+        "subject": None if subjects is None else str(subjects.name),
+        "comparisons": [_record(comparison) for comparison in comparisons],
+    }
+
+
+def _record(comparison: Comparison) -> dict[str, Any]:
+    if not comparison.differential:
+        kind = "lists" if comparison.statistics is None else "results"
+        return {"name": comparison.name, "kind": kind, "covariates": []}
+    design = comparison.differential.design
+    model = design.model
+    return {
+        "name": comparison.name,
+        "kind": design.kind,
+        "covariates": list(design.covariates),
+        "confounded_with": list(design.inseparable),
+        "subject_correlation": None if model.subjects is None else round(model.correlation, 4),
+        "precision_weights": model.weights is not None,
+        "like_the_other_group": list(comparison.differential.lookalikes),
+    }
 
 
 def _differential_export(comparisons: Sequence[Comparison]) -> Export:
     tables = [
-        comparison.differential.table.assign(comparison=comparison.name).sort_values(
+        comparison.statistics.assign(comparison=comparison.name).sort_values(
             "log10_p_value", kind="stable"
         )
         for comparison in comparisons
-        if comparison.differential
+        if comparison.statistics is not None
     ]
-    columns = [
-        "gene",
-        "gene_id",
-        "log2_fold_change",
-        *P_KEYS,
-        "statistic",
-        "mean_expression",
-        "list",
-    ]
-    data = pd.concat(tables or [pd.DataFrame()], ignore_index=True).reindex(
-        columns=["comparison", *columns]
-    )
+    data = pd.concat(tables or [pd.DataFrame()], ignore_index=True).reindex(columns=_GENE_COLUMNS)
     return Export("differential", data, sheet=(data["list"] != "").to_numpy())
+
+
+def _findings(comparisons: Sequence[Comparison], overlap: pd.DataFrame) -> list[str]:
+    """Tell of the two that share most, and of the genes in all; nothing unless two have genes."""
+    listed = {c.name: genes for c in comparisons if len(genes := _directions(c))}
+    if len(listed) < 2:
+        return []
+    best = overlap.loc[overlap["in_both"].idxmax()]
+    if not best["in_both"]:
+        return ["No gene is listed in more than one comparison."]
+    first, second = (c for c in comparisons if c.name in (best["comparison"], best["other"]))
+    text = (
+        f"{quoted(first.name)} and {quoted(second.name)} share "
+        f"{'the most genes, ' * (len(listed) > 2)}{best['in_both']:,} of their "
+        f"{len(listed[first.name]):,} and {len(listed[second.name]):,}"
+        f"{' listed genes' * (len(listed) == 2)}"
+    )
+    if not np.isnan(best["opposite"]):
+        text += f": {best['same_direction']:,.0f} in the same direction"
+        text += f" and {best['opposite']:,.0f} in opposite ones" * bool(best["opposite"])
+    if first.design and second.design and {*first.design.columns} & {*second.design.columns}:
+        text += ". They have samples in common, which gives some overlap by itself"
+    findings = [f"{text}."]
+    counts = _times_listed(comparisons)
+    if len(listed) > 2 and len(everywhere := counts.index[counts == len(listed)]):
+        findings.append(
+            f"{count(len(everywhere), 'gene is', 'genes are')} listed in all {len(listed)} "
+            f"comparisons{' that list any' * (len(listed) < len(comparisons))}"
+            f"{led_by(everywhere)}."
+        )
+    return findings
+
+
+def _times_listed(comparisons: Sequence[Comparison]) -> pd.Series:
+    """Return in how many comparisons each gene is listed: the most often and highest first."""
+    places = pd.concat(
+        pd.Series(np.arange(len(rows)) / len(rows), comparison.genes["gene"].array[rows])
+        for comparison in comparisons
+        for rows in comparison.lists.values()
+        if len(rows)
+    )
+    genes = places.groupby(level=0).agg(["size", "mean"])
+    return genes.sort_values(["size", "mean"], ascending=[False, True], kind="stable")["size"]
+
+
+def _shared_heatmap(comparisons: Sequence[Comparison]) -> list[Figure]:
+    """Return the changes of the genes most often listed, where comparisons give fold changes."""
+    alike = [c for c in comparisons if _is_signed(c) and not (c.in_sds or is_slope(c.design))]
+    tables = {c.name: c.statistics for c in alike if c.statistics is not None}
+    if len(tables) < 2 or not any(len(rows) for c in alike for rows in c.lists.values()):
+        return []
+    counts = _times_listed(alike)
+    genes = counts.index[counts > 1][:_HEATMAP_GENES]
+    changes = pd.DataFrame(
+        {name: table.set_index("gene")["log2_fold_change"] for name, table in tables.items()}
+    ).reindex(genes)
+    if not changes.notna().any(axis=None):
+        return []
+    changes = changes.sort_values(list(tables), ascending=False)
+    reach = np.ceil(np.nanquantile(changes.abs(), 0.9))
+    graphic = heatmap(
+        changes.to_numpy().T,
+        key_title="log2 fold change",
+        ramp=Ramp(DIVERGING, -reach, reach),
+        row_labels=list(tables),
+        column_labels=list(changes.index),
+        label_width=240,
+    )
+    title = "The genes that are listed most often, in each comparison."
+    return [Figure("comparison-shared", title, "Red is higher, and blue lower.", graphic)]
+
+
+def _is_signed(comparison: Comparison) -> bool:
+    return "changed" not in comparison.lists
 
 
 def overlap_of(comparisons: Sequence[Comparison]) -> pd.DataFrame:
@@ -56,11 +158,12 @@ def overlap_of(comparisons: Sequence[Comparison]) -> pd.DataFrame:
     rows = []
     for (a, in_a), (b, in_b) in combinations(zip(comparisons, sides, strict=True), 2):
         agreement = (in_a * in_b).dropna()
-        signed = "changed" not in {*a.lists, *b.lists}
+        signed = _is_signed(a) and _is_signed(b)
         counts = ((agreement > 0).sum(), (agreement < 0).sum()) if signed else (np.nan, np.nan)
         correlation = np.nan
-        if signed and a.differential and b.differential:
-            changes = (side.table["log2_fold_change"] for side in (a.differential, b.differential))
+        if signed and a.statistics is not None and b.statistics is not None:
+            tables = (a.statistics, b.statistics)
+            changes = (table.set_index("gene")["log2_fold_change"] for table in tables)
             correlation = pd.concat(changes, axis=1).corr().iloc[0, 1]
         rows.append((a.name, b.name, len(agreement), *counts, correlation))
     return pd.DataFrame(rows, columns=_OVERLAP_COLUMNS)
@@ -90,4 +193,5 @@ def overlap_table(overlap: pd.DataFrame) -> Table:
         caption="r is the correlation of all genes' log2 fold changes. There is no test, since "
         "comparisons that share samples resemble each other by chance.",
         export="comparison_overlap",
+        rank=Rank.KEY,
     )

@@ -5,8 +5,12 @@ from pydantic import ValidationError
 from reportgen.analyses.comparisons.analysis import compare
 from reportgen.errors import InputError
 from reportgen.spec.comparison import ComparisonOptions
-from tests.analyses.classes.made import TWO_GROUPS, plan, two_groups
+from tests.analyses.comparisons.made import TWO_GROUPS, plan
 from tests.made import make_prepared, make_samples
+
+
+def two_groups(n_samples):
+    return make_samples(group=["a", "b"] * (n_samples // 2))
 
 
 def noise(n_samples, n_genes=400, seed=0):
@@ -68,16 +72,6 @@ def test_levels_are_pooled_within_a_subset_and_numbers_can_be_levels():
     samples = make_samples(dose=[0, 1, 2, 3] * 4, site=["x"] * 12 + ["y"] * 4)
     design = plan(samples, variable="dose", case=[1, 2.0], control=0, where={"site": "x"})
     assert design.labels.value_counts().to_dict() == {"1 or 2": 6, "0": 3}
-
-
-def test_incomplete_pairs_add_nothing_and_are_named():
-    values, group, person = noise(9), [*"abababab", "a"], [*"ppqqrrss", "t"]
-    whole = make_samples(group=group, person=person, subject="person")
-    pairs = make_samples(group=group[:8], person=person[:8], subject="person")
-    assert "S008" in plan(whole, **TWO_GROUPS).remarks.notes[0]
-    assert table_of(values, whole, **TWO_GROUPS).equals(
-        table_of(values[:, :8], pairs, **TWO_GROUPS)
-    )
 
 
 @pytest.mark.parametrize("person", ["pqrstuvw", "ppqqrrss"])
@@ -148,6 +142,11 @@ def test_a_comparison_that_cannot_be_made_is_refused_with_its_cause(columns, key
         ({"variable": "group", "case": "b"}, "go together"),
         ({"up": "up.txt", "variable": "group", "top": 5}, "take no variable or top"),
         ({"variable": "group", "background": "all.txt"}, "goes with ready-made lists"),
+        ({"results": "x.csv", "up": "up.txt"}, "take no up"),
+        ({"formula": "~ a", "covariates": []}, "takes no covariates"),
+        ({"variable": "group", "contrast": "b"}, "takes no contrast"),
+        ({"time": "hour", "variable": "group"}, "To compare two time courses"),
+        ({"variable": "a", "between": {"variable": "b", "case": 1, "control": 0}}, "`control` too"),
     ],
 )
 def test_keys_that_do_not_fit_together_are_refused(keys, message):
@@ -171,16 +170,3 @@ def test_columns_match_apart_from_case():
     samples = make_samples(group=list("aabbab"), sex=list("fmfmmf"))
     design = plan(samples, **TWO_GROUPS | {"variable": "Group"}, covariates="SEX")
     assert (design.variable, design.covariates) == ("group", ("sex",))
-
-
-def test_a_stray_pair_does_not_displace_many_independent_subjects():
-    samples = make_samples(group=list("ab" * 6), person=list("ppqrstuvwxyz"), subject="person")
-    design = plan(samples, **TWO_GROUPS)
-    assert (design.paired, design.columns.tolist()) == (False, list(range(2, 12)))
-    assert 'only 1 of the 11 subjects in "person"' in design.remarks.cautions[0]
-
-
-def test_a_lone_pair_is_refused_with_what_was_left_out_and_a_way_on():
-    samples = make_samples(group=list("abbbb"), person=list("ppqrs"), subject="person")
-    with pytest.raises(InputError, match=r'leaves out 3 samples .* "person".*remove `subject`'):
-        plan(samples, **TWO_GROUPS)

@@ -1,0 +1,160 @@
+"""What a comparison found among its genes, in sentences that stand alone."""
+
+import re
+
+import pandas as pd
+
+from reportgen.analyses.comparisons.analysis import Comparison
+from reportgen.analyses.comparisons.design import Direction
+from reportgen.analyses.comparisons.question import one_against, side_names
+from reportgen.analyses.comparisons.wording import describe_where, has_fold_cut, rate, span_of
+from reportgen.wording import count, listing
+
+_NAMED = 3
+_FEW_DF = 10
+_LITTLE_PRECISION = 0.5
+_MOST_TRAJECTORIES = 3
+
+
+def gene_findings(comparison: Comparison) -> list[str]:
+    """Return the main finding, then any on genes of one group only, or on trajectories."""
+    table = comparison.statistics
+    if table is None:
+        sizes = [f"{count(len(rows), 'gene')} {side}" for side, rows in comparison.lists.items()]
+        hold = "list holds" if len(sizes) == 1 else "lists hold"
+        return [f"The {hold} {listing(sizes) or 'no analysed gene'}."]
+    assert comparison.options
+    where = describe_where(comparison.options)
+    findings = [_main(comparison, table), _one_group_only(comparison, table), _trajectories(table)]
+    if findings[1] and all(table["only_in"][table["list"] != ""]):
+        findings[:2] = findings[1], findings[0].replace("no gene", "no other gene", 1)
+    first, *rest = (finding for finding in findings if finding)
+    first = f"Where {where}, {first}" if where else first
+    return [text[0].upper() + text[1:] for text in (first + _lookalikes(comparison), *rest)]
+
+
+def _main(comparison: Comparison, table: pd.DataFrame) -> str:
+    options, design = comparison.options, comparison.design
+    assert options
+    measured = table["only_in"] == ""
+    significant = int((table["significant"] & measured).sum())
+    listed = {side: table.iloc[rows] for side, rows in comparison.lists.items()}
+    genes = {side: part["gene"][part["only_in"] == ""] for side, part in listed.items()}
+    terms = f"{rate(options)} false discovery rate"
+    if design and design.covariates:
+        terms += f", allowing for {listing(design.covariates, 3)}"
+    end = f"{comparison.qualifier}."
+    if options.top:
+        passing = count(significant, "gene passes", "genes pass") if significant else ""
+        best = count(sum(map(len, genes.values())), "best gene")
+        return (
+            f"{passing or 'no gene passes'} the test ({terms}){end} Listed are the {best}, "
+            "significant or not."
+        )
+    if filled := [(side, names) for side, names in genes.items() if len(names)]:
+        text = _opening(comparison, filled, terms)
+        if comparison.differential and comparison.differential.handful:
+            text += "; with so few samples a handful of genes can pass by chance, so confirm them"
+        return text + end
+    if comparison.differential and comparison.differential.withheld:
+        return "the genes that pass the test are no stronger than with shuffled labels."
+    if significant:
+        return (
+            f"{count(significant, 'gene passes', 'genes pass')} the test ({terms}), but none "
+            f"changes {options.min_fold_change:g}-fold or more{span_of(design)}{end}"
+        )
+    return f"no gene {_nothing(comparison)} ({terms}).{_why_nothing(comparison)}"
+
+
+def _opening(comparison: Comparison, filled: list[tuple[Direction, pd.Series]], terms: str) -> str:
+    options, design = comparison.options, comparison.design
+    assert options
+    (side, names), *other = filled
+    cut, fold = has_fold_cut(options, design), f"{options.min_fold_change:g}"
+    by = f", by at least {fold}-fold{span_of(design)}" if cut else ""
+    if design and design.kind == "interaction":
+        strata = design.question.strata
+        assert strata is not None
+        (control, case), total = side_names(design.labels), sum(len(n) for _, n in filled)
+        parts = [
+            f"{'higher' if side == 'up' else 'lower'} for {len(names):,}{led_by(names)}"
+            for side, names in filled
+        ]
+        return (
+            f"{count(total, 'gene responds', 'genes respond')} differently {one_against(strata)}"
+            f"{by} ({terms}). In {side_names(strata)[1]}, the ratio of {case} to {control} is "
+            + "; and ".join(parts)
+        )
+    what = comparison.describe(side)
+    if cut and side != "changed" and not span_of(design):
+        what, by = f"at least {fold} times {what}", ""
+    text = f"{count(len(names), 'gene is', 'genes are')} {what}{by} ({terms}){led_by(names)}"
+    if design and design.kind == "time course":
+        text = text.replace("are changing", "change", 1).replace("is changing", "changes", 1)
+    for _, lower in other:
+        text += f"; {count(len(lower), 'is', 'are')} lower{led_by(lower)}"
+    return text
+
+
+def led_by(names: pd.Series | pd.Index) -> str:
+    return f"{', led by' if len(names) > _NAMED else ':'} {listing(names[:_NAMED])}"
+
+
+def _nothing(comparison: Comparison) -> str:
+    design = comparison.design
+    if design is None:
+        return "passes the test"
+    if not design.signed:
+        return f"is clearly {design.question.changed}"
+    return f"is clearly higher or lower {design.contrasts[0].phrase}"
+
+
+def _why_nothing(comparison: Comparison) -> str:
+    design = comparison.design
+    if design and design.precision_kept < _LITTLE_PRECISION:
+        return (
+            f" What is compared largely coincides with {listing(design.covariates, 3)}, so only "
+            "large changes could show."
+        )
+    few = design and design.model.residual_df < _FEW_DF
+    return " With so few samples, only large changes could show." if few else ""
+
+
+def _lookalikes(comparison: Comparison) -> str:
+    strays = comparison.differential.lookalikes if comparison.differential else ()
+    if not strays:
+        return ""
+    return (
+        f" {listing(strays, 4)} {'look' if strays[1:] else 'looks'} like the other group, which "
+        "may hide differences."
+    )
+
+
+def _one_group_only(comparison: Comparison, table: pd.DataFrame) -> str:
+    assert comparison.options
+    clauses = []
+    for side, rows in comparison.lists.items():
+        part = table.iloc[rows]
+        if len(names := part["gene"][part["only_in"] != ""]) and comparison.design:
+            absent, present = side_names(comparison.design.labels)[:: 1 if side == "up" else -1]
+            clauses.append(
+                f"{count(len(names), 'gene is', 'genes are')} seen in {present} and never in "
+                f"{absent}{led_by(names)}"
+            )
+    if not clauses:
+        return ""
+    terms = f"{rate(comparison.options)} false discovery rate; no fold change can be given"
+    return f"{'; '.join(clauses)} ({terms}){comparison.qualifier}."
+
+
+def _trajectories(table: pd.DataFrame) -> str:
+    named = table[table["trajectory"] != ""].sort_values("log10_p_value", kind="stable")
+    sizes = named["trajectory"].value_counts()
+    if len(sizes) < 2:
+        return ""
+    parts = []
+    for name, size in sizes[:_MOST_TRAJECTORIES].items():
+        words = re.sub(r"s\b", "", name) if size > 1 else name
+        best = named["gene"][named["trajectory"] == name].iloc[0]
+        parts.append(f"{size:,} {words} ({'such as ' * (size > 1)}{best})")
+    return f"Of the changing genes, {'; '.join(parts)}."
