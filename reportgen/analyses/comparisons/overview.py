@@ -80,17 +80,17 @@ def _differential_export(comparisons: Sequence[Comparison]) -> Export:
 
 def _findings(comparisons: Sequence[Comparison], overlap: pd.DataFrame) -> list[str]:
     """Tell of the two that share most, and of the genes in all; nothing unless two have genes."""
-    listed = {c.name: genes for c in comparisons if len(genes := _directions(c))}
+    listed = {c: genes for c in comparisons if len(genes := _directions(c))}
     if len(listed) < 2:
         return []
     best = overlap.loc[overlap["in_both"].idxmax()]
     if not best["in_both"]:
         return ["No gene is listed in more than one comparison."]
-    first, second = (c for c in comparisons if c.name in (best["comparison"], best["other"]))
+    first, second = [*combinations(comparisons, 2)][overlap["in_both"].argmax()]
     text = (
         f"{quoted(first.name)} and {quoted(second.name)} share "
         f"{'the most genes, ' * (len(listed) > 2)}{best['in_both']:,} of their "
-        f"{len(listed[first.name]):,} and {len(listed[second.name]):,}"
+        f"{len(listed[first]):,} and {len(listed[second]):,}"
         f"{' listed genes' * (len(listed) == 2)}"
     )
     if not np.isnan(best["opposite"]):
