@@ -22,7 +22,7 @@ def opened(browser, address, **options):
     with browser.new_context(**options) as context:
         page = context.new_page()
         page.on("console", lambda said: said.type == "error" and problems.append(said.text))
-        page.on("pageerror", problems.append)
+        page.on("pageerror", lambda error: problems.append(error))
         own = (address.partition("#")[0], "data:", "blob:")
         page.on("request", lambda sent: sent.url.startswith(own) or problems.append(sent.url))
         page.goto(address)
