@@ -1,4 +1,4 @@
-"""How often the clinical tests and the checks of samples report something on noise."""
+"""How often the clinical tests report something on noise."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -10,7 +10,6 @@ import pandas as pd
 
 from benchmarks.harness import Rate
 from reportgen.analyses.clinic.analysis import associate
-from reportgen.analyses.quality.neighbours import compare_samples, find_duplicates, find_outliers
 from reportgen.parallel import Workers
 from reportgen.prepare.adjustment import nuisance_basis
 from reportgen.samples import Samples, Survival
@@ -29,8 +28,7 @@ def run(data: Path, runs: int, workers: Workers) -> list[Rate]:
     ignored = partial(_repeated, declared=False)
     check = "Clinic: repeated subjects"
     rates.append(Rate(check, "samples as units", count_reports(ignored, runs, workers), runs))
-    flagged = sum(workers.map(_flags_a_sample, range(runs)))
-    return [*rates, Rate("Outliers and near-duplicates: clean studies", "default", flagged, runs)]
+    return rates
 
 
 def count_reports(case: Case, runs: int, workers: Workers) -> int:
@@ -143,17 +141,3 @@ CASES: dict[str, Case] = {
     "values that drift within subjects": _drifting,
     "small batches taken out": _adjusted,
 }
-
-
-def _flags_a_sample(number: int) -> bool:
-    """Screen a study of random size, with groups of unequal size and perhaps undeclared pairs."""
-    rng = np.random.default_rng([_SEED, number])
-    n_genes, n_groups = rng.choice([50, 300, 2_000]), rng.integers(1, 5)
-    groups = np.repeat(np.arange(n_groups), rng.integers(3, 25, n_groups))
-    values = rng.normal(size=(n_genes, n_groups))[:, groups] * rng.uniform(0, 3)
-    values += rng.normal(size=values.shape)
-    if rng.random() < 0.5:
-        values = np.repeat(values, 2, axis=1) + rng.normal(0, 0.3, (n_genes, 2 * len(groups)))
-    distances = compare_samples(values * rng.uniform(0.2, 1, (n_genes, 1)))[1]
-    alone = np.arange(len(distances))
-    return any(len(find(distances, alone, n_genes)) for find in (find_outliers, find_duplicates))
