@@ -15,14 +15,12 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import Timing, best_time, r_seconds
 from reportgen.analyses.clusters.forel import forel, profile_squares
-from reportgen.analyses.clusters.partition import partition
-from reportgen.analyses.clusters.sample_space import sample_space
-from reportgen.analyses.clusters.valleys import best_labels
+from reportgen.analyses.clusters.partition import merged_levels, silhouettes
+from reportgen.analyses.clusters.sample_space import Spaces
+from reportgen.analyses.clusters.valleys import best_partitions
 from reportgen.arrays import Floats, Ints
 from reportgen.parallel import Workers
 from reportgen.stats.components import most_variable
-from reportgen.stats.groups import centroids_of
-from reportgen.stats.rows import squared_distances
 from tests.analyses.clusters.made import Labelled, clusters_of, labelled_studies
 
 # On the 500 genes that we use too, with the package's defaults otherwise.
@@ -71,6 +69,7 @@ def accuracy(studies: dict[str, Labelled]) -> Iterator[Timing]:
         found, total = clusters_of(made), total + seconds
         partitions = {
             "default": found.cluster,
+            "with subgroups": found.subgroup,
             "k-means": _k_means(made.values),
             "published FOREL": _published(made.values.T, "euclidean"),
         }
@@ -97,16 +96,17 @@ def _settings(made: Labelled) -> pd.Series:
     scores = {}
     for scaled, n_genes, most in itertools.product((False, True), (500, 1_000, 2_000), (3, 5, 10)):
         values = made.values / made.values.std(axis=0) if scaled else made.values
-        space = sample_space(values, n_genes=n_genes, most_components=most)
-        points = space.points[~space.outliers]
-        subjects = np.arange(len(points))
-        found = partition(points, subjects, 10)
+        space = Spaces(values, n_genes=n_genes, most_components=most).of(np.arange(values.shape[1]))
+        cloud = space.typical_points[None]
+        subjects, found = np.arange(cloud.shape[1])[None], merged_levels(cloud, 10)
         levels = {
-            "highest silhouette": found.levels[found.silhouettes.argmax()],
-            "fewest near it": best_labels(points, subjects, 10),
+            "highest silhouette": found.labels[
+                0, np.nanargmax(silhouettes(cloud, subjects, found))
+            ],
+            "fewest near it": best_partitions(cloud, subjects, 10)[0].labels,
         }
         for rule, labels in levels.items():
-            everyone = squared_distances(space.points, centroids_of(points, labels)).argmin(axis=1)
+            everyone = space.for_everyone(labels)
             scores[scaled, n_genes, most, rule] = adjusted_rand_score(made.labels, everyone)
     return pd.Series(scores)
 

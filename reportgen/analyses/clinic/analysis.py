@@ -44,6 +44,7 @@ _BLANK_ROW = {
     "highest": "",  # the level or cluster with the highest ranks, or hazard
     "lowest": "",
     "note": "",  # why there is no verdict: TOO_FEW, TAKEN_OUT or CONSTANT
+    "statistic": "",  # `test` without the source of its p-value
     "p_value_from": "",  # approximate, exact or simulated
     # Of survival alone:
     "adjusted_for": "",  # the covariates of this row's model
@@ -266,6 +267,7 @@ def _rows(shared: Row, targets: Targets, outcome: Outcome, inflation: float = 1)
         "direction": outcome.direction,
         "highest": outcome.highest,
         "lowest": outcome.lowest,
+        "statistic": outcome.test,
         "p_value_from": method,
         "effect_low": outcome.effect_low,
         "effect_high": outcome.effect_high,

@@ -1,12 +1,13 @@
-"""Clinical variables by cluster: an overview, composition bars and means."""
+"""Clinical variables by cluster: composition bars and means."""
 
 import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from reportgen.analyses.clinic.analysis import verdict_of
 from reportgen.charts.axes import (
     draw_title,
     draw_x_ticks,
@@ -15,70 +16,39 @@ from reportgen.charts.axes import (
     round_ticks,
     tile,
 )
-from reportgen.charts.colors import ACCENT, FAINT, INK, MUTED, RULE, present_colors
+from reportgen.charts.colors import FAINT, MUTED, RULE, present_colors
 from reportgen.charts.heatmap import Keys, draw_column_labels
 from reportgen.charts.svg import WIDTH, Canvas, text_width
 from reportgen.document import Drawing
 
-_ROW = 15.0
 _BAR_HEIGHT = 96.0
 _MOST_KEYS = 12
 
 
-def overview(table: pd.DataFrame, titles: dict[str, str]) -> Drawing:
-    """Draw a bar for the strength of each row, in a column for each target in `titles`."""
-    variables = list(table["variable"].unique())
-    margin = min(170.0, max(text_width(name, 10) for name in variables) + 10)
-    step = (WIDTH - margin) / max(len(titles), 1.5)
-    length, bottom = step - 150, 20 + _ROW * len(variables)
-    canvas = Canvas()
-    for i, variable in enumerate(variables):
-        y = 20 + (i + 0.5) * _ROW
-        canvas.text(margin - 8, y, variable, size=10, anchor="end", max_width=margin - 10)
-    for i, (target, title) in enumerate(titles.items()):
-        left = margin + i * step
-        canvas.text(left, 8, title, bold=True)
-        for tick in (0, 0.5, 1):
-            x = left + tick * length
-            canvas.text(x, bottom + 8, f"{tick:g}", size=9, anchor="middle", fill=MUTED)
-        for row in table[table["against"] == target].to_dict("records"):
-            y = 20 + (variables.index(row["variable"]) + 0.5) * _ROW
-            passed = row["significant"]
-            canvas.rect(left, y - 4.5, length, 9, fill=FAINT)
-            if row["strength"] > 0:
-                color = ACCENT if passed else "#aab4be"
-                canvas.rect(left, y - 4.5, row["strength"] * length, 9, fill=color)
-            verdict = verdict_of(row)
-            canvas.text(left + length + 6, y, verdict, size=10, fill=INK if passed else MUTED)
-    return canvas.drawing(bottom + 16)
+@dataclass(frozen=True, eq=False)
+class Composition:
+    group: pd.Series
+    column: pd.Series
+    subtitle: str
 
 
-def composition_bars(cluster: pd.Series, columns: pd.DataFrame, subtitles: list[str]) -> Drawing:
-    """Draw for each categorical column the share of its levels in each cluster."""
-    across = 1 if cluster.nunique() > 12 else 3 if cluster.nunique() <= 6 else 2
-    step = WIDTH / min(across, max(columns.shape[1], 2))
-    panels = [(columns[name], text) for name, text in zip(columns, subtitles, strict=True)]
-    draw = partial(_composition, cluster=cluster, width=step - 14)
-    return tile(panels, draw, across=across, step=step)
+def composition_bars(panels: Sequence[Composition]) -> Drawing:
+    """Draw for each categorical column the share of its levels in each group."""
+    most = max(panel.group.nunique() for panel in panels)
+    across = 1 if most > 12 else 3 if most <= 6 else 2
+    step = WIDTH / min(across, max(len(panels), 2))
+    return tile(panels, partial(_composition, width=step - 14), across=across, step=step)
 
 
-def _composition(
-    canvas: Canvas,
-    panel: tuple[pd.Series, str],
-    x: float,
-    y: float,
-    cluster: pd.Series,
-    width: float,
-) -> float:
-    column, subtitle = panel
-    draw_title(canvas, str(column.name), subtitle, x, y, width)
+def _composition(canvas: Canvas, panel: Composition, x: float, y: float, width: float) -> float:
+    draw_title(canvas, str(panel.column.name), panel.subtitle, x, y, width)
     left, top = x + 32, y + 42
     for share in (0, 0.5, 1):
         at = top + _BAR_HEIGHT * (1 - share)
         canvas.line(left, at, x + width, at, FAINT if share else RULE)
         canvas.text(left - 4, at, f"{share:.0%}", size=9, anchor="end", fill=MUTED)
-    counts = cross_counts(cluster, column)
-    colors = present_colors(column)
+    counts = cross_counts(panel.group, panel.column)
+    colors = present_colors(panel.column[panel.group.notna()])
     if len(colors) > _MOST_KEYS:  # the key is cut short, so the common levels go first
         colors = dict(sorted(colors.items(), key=lambda pair: -counts[pair[0]].sum()))
     step = (width - 32) / len(counts)
@@ -98,12 +68,12 @@ def _composition(
     return keys.bottom
 
 
-def cross_counts(cluster: pd.Series, column: pd.Series) -> pd.DataFrame:
-    """Return the number of samples, clusters x levels."""
-    rows, columns = (side.cat.categories.astype(str) for side in (cluster, column))
-    counts = np.zeros((len(rows), len(columns) + 1), int)  # the last column takes the missing
-    np.add.at(counts, (cluster.cat.codes, column.cat.codes), 1)
-    return pd.DataFrame(counts[:, :-1], rows, columns)
+def cross_counts(group: pd.Series, column: pd.Series) -> pd.DataFrame:
+    """Return the number of samples, groups x levels, for the groups that have any sample."""
+    rows, columns = (side.cat.categories.astype(str) for side in (group, column))
+    counts = np.zeros((len(rows) + 1, len(columns) + 1), int)  # the last of each takes the missing
+    np.add.at(counts, (group.array.codes, column.array.codes), 1)
+    return pd.DataFrame(counts[:-1, :-1], rows, columns)[counts[:-1].any(axis=1)]
 
 
 def cluster_means(cluster: pd.Series, columns: pd.DataFrame) -> Drawing:

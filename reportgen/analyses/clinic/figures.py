@@ -1,110 +1,103 @@
-"""The figures and the table of the clinical variables against the clusters."""
+"""The figures and the table of the clinical variables against groups of samples."""
+
+from collections.abc import Mapping
 
 import pandas as pd
 
-from reportgen.analyses.clinic.analysis import TAKEN_OUT, Associations
-from reportgen.analyses.clinic.charts import (
-    cluster_means,
-    composition_bars,
-    overview,
-)
-from reportgen.analyses.clinic.findings import evidence
+from reportgen.analyses.clinic.analysis import Associations, verdict_of
+from reportgen.analyses.clinic.charts import Composition, cluster_means, composition_bars
+from reportgen.analyses.clinic.grid_chart import GRID_CAPTION, association_grid
 from reportgen.analyses.clinic.survival_figures import survival_by_group
 from reportgen.charts.boxes import BoxPanel, box_plots
 from reportgen.charts.panels import Scatter, scatter_plots
 from reportgen.document import Block, Column, Details, Figure, Rank, Table
 from reportgen.samples import Samples
-from reportgen.stats.corrections import ALPHA
-from reportgen.wording import count
 
-TARGET_NAMES = {"clusters": "the clusters", "position": "the main line of variation"}
-_IN_OVERVIEW = 20
+_IN_OVERVIEW = 12
 _PANELS = 3
 _MORE_PANELS = 12
 
 
 def clinic_blocks(
-    table: pd.DataFrame, cluster: pd.Series, position: pd.Series, samples: Samples
+    tests: Associations,
+    groupings: Mapping[str, pd.Series],
+    position: pd.Series,
+    samples: Samples,
 ) -> list[Block]:
-    """Return the evidence for some rows of `Associations.table`."""
-    ranked = table.sort_values("p_value", kind="stable")
-    by_cluster = ranked[(ranked["against"] == "clusters") & ranked["p_value"].notna()]
-    return [
-        _overview_figure(ranked, samples),
-        *_cluster_figures(cluster, by_cluster, samples, slice(_PANELS), ""),
-        *_means_figure(cluster, by_cluster, samples),
-        *survival_by_group(
-            Associations(table),
-            "clusters",
-            cluster,
+    """Return the evidence for tests against `groupings` and `position`."""
+    if tests.table.empty:
+        return []
+    ranked = tests.table.sort_values("p_value", kind="stable")
+    by_group = ranked[ranked["against"].isin(groupings) & (ranked["kind"] != "survival")]
+    by_group = by_group.dropna(subset="p_value")
+    # The best of each grouping come first, so that a large split does not crowd out the others.
+    best = by_group[by_group["significant"]]
+    best = best.iloc[best.groupby("against").cumcount().argsort(kind="stable")].head(_PANELS)
+    curves = [
+        figure
+        for i, (target, group) in enumerate(groupings.items())
+        for figure in survival_by_group(
+            tests,
+            target,
+            group,
             samples,
-            id="clinic-survival",
-            of="the clusters",
-        ),
-        Details(
-            "clinic-details",
-            "All clinical tests, and more variables by cluster and along the main line",
-            [
-                _test_table(ranked),
-                *_position_figures(position, ranked, samples),
-                *_cluster_figures(
-                    cluster, by_cluster, samples, slice(_PANELS, _PANELS + _MORE_PANELS), "-more"
-                ),
-            ],
-        ),
+            id=f"clinic-survival{f'-{i}' * (i > 0)}",
+            of=f"the {target}",
+        )
+    ]
+    details = [
+        _test_table(ranked),
+        *_group_figures(by_group.drop(best.index).head(_MORE_PANELS), groupings, samples, "-more"),
+        *_position_figures(position, ranked, samples),
+        *_means_figure(groupings["clusters"], by_group, samples),
+    ]
+    return [
+        *_overview_figure(tests, samples),
+        *_group_figures(best, groupings, samples, ""),
+        *curves,
+        Details("clinic", "All tests of the variables, and more of their figures", details),
     ]
 
 
-def _overview_figure(ranked: pd.DataFrame, samples: Samples) -> Figure:
-    variables = ranked["variable"].unique()
-    shown = ranked[ranked["variable"].isin(variables[:_IN_OVERVIEW])]
-    caption = (
-        "Bars give the strength of each association from 0 to 1, like a correlation without its "
-        f"sign. Blue bars have an adjusted p of {ALPHA} or less, after correcting for "
-        f"{count(ranked['p_value'].count(), 'test')}."
-    )
+def _overview_figure(tests: Associations, samples: Samples) -> list[Block]:
+    if tests.tested.empty:
+        return []
+    caption, n_variables = GRID_CAPTION, tests.table["variable"].nunique()
     if samples.subjects is not None:
         caption += f" Each {samples.subjects.name} counts once."
-    if (ranked["note"] == TAKEN_OUT).any():
-        caption += " A variable that was taken out of the matrix cannot be tested against it."
-    if len(variables) > _IN_OVERVIEW:
-        caption += f" The best {_IN_OVERVIEW} of {len(variables):,} are shown; see clinical.tsv."
-    titles = {
-        k: f"Against {name}" for k, name in TARGET_NAMES.items() if k in set(shown["against"])
-    }
-    title = "The clinical variables at a glance."
-    return Figure("clinic-overview", title, caption, overview(shown, titles))
+    if n_variables > _IN_OVERVIEW:
+        caption += f" These are the {_IN_OVERVIEW} clearest of {n_variables:,} variables."
+    labels = {"position": "main line"}
+    grid = association_grid(tests.table, labels=labels, most_variables=_IN_OVERVIEW)
+    rank = Rank.EVIDENCE if n_variables > _PANELS else Rank.DETAIL
+    return [Figure("clinic-overview", "What the groups of samples go with.", caption, grid, rank)]
 
 
-def _verdict(row: pd.Series) -> str:
-    return row["note"] or evidence(row)
-
-
-def _cluster_figures(
-    cluster: pd.Series, ranked: pd.DataFrame, samples: Samples, which: slice, suffix: str
+def _group_figures(
+    rows: pd.DataFrame, groupings: Mapping[str, pd.Series], samples: Samples, suffix: str
 ) -> list[Block]:
-    factors = ranked[ranked["kind"].isin(("categorical", "ordered"))].iloc[which]
-    numeric = ranked[ranked["kind"] == "numeric"].iloc[which]
-    order = "Clusters stand in their order along the main line, and the variables by p-value."
+    bars, boxes = [], []
+    for _, row in rows.iterrows():
+        group, column = groupings[row["against"]], samples.table[row["variable"]]
+        if row["kind"] == "numeric":
+            values, title = column.to_numpy(float), row["variable"]
+            boxes.append(BoxPanel(title, values, group, verdict_of(row), names=samples.names))
+        else:
+            bars.append(Composition(group, column, verdict_of(row)))
     figures: list[Block] = []
-    if len(factors):
-        subtitles = [_verdict(row) for _, row in factors.iterrows()]
-        bars = composition_bars(cluster, samples.table[list(factors["variable"])], subtitles)
-        caption = f"The share of each level among the samples with a value, counted above. {order}"
-        figures.append(Figure(f"clinic-bars{suffix}", "What each cluster holds.", caption, bars))
-    if len(numeric):
-        panels = [
-            BoxPanel(name, samples.table[name].to_numpy(float), cluster, _verdict(row))
-            for name, (_, row) in zip(numeric["variable"], numeric.iterrows(), strict=True)
-        ]
-        caption = f"Dots are samples, lines the medians, and boxes the middle half. {order}"
-        title = "Numeric variables by cluster."
-        figures.append(Figure(f"clinic-boxes{suffix}", title, caption, box_plots(panels)))
+    if bars:
+        caption = "The share of each level among the samples with a value, which are counted above."
+        graphic = composition_bars(bars)
+        figures.append(Figure(f"clinic-bars{suffix}", "What each group holds.", caption, graphic))
+    if boxes:
+        caption = "Dots are samples, lines the medians, and boxes the middle half."
+        title = "Numeric variables by group."
+        figures.append(Figure(f"clinic-boxes{suffix}", title, caption, box_plots(boxes)))
     return figures
 
 
 def _means_figure(cluster: pd.Series, ranked: pd.DataFrame, samples: Samples) -> list[Block]:
-    rows = ranked[ranked["kind"] == "numeric"].head(3)
+    rows = ranked[(ranked["kind"] == "numeric") & (ranked["against"] == "clusters")].head(3)
     if len(rows) < 2:
         return []
     caption = (
@@ -112,10 +105,7 @@ def _means_figure(cluster: pd.Series, ranked: pd.DataFrame, samples: Samples) ->
         "one standard error over samples to each side."
     )
     graphic = cluster_means(cluster, samples.table[list(rows["variable"])])
-    # For two clusters, the box plots have said it all.
-    telling = cluster.nunique() > 2 and bool((rows["adjusted_p_value"] <= ALPHA).any())
-    rank = Rank.EVIDENCE if telling else Rank.DETAIL
-    return [Figure("clinic-means", "The clusters in clinical space.", caption, graphic, rank)]
+    return [Figure("clinic-means", "The clusters in clinical space.", caption, graphic)]
 
 
 def _position_figures(position: pd.Series, ranked: pd.DataFrame, samples: Samples) -> list[Block]:
@@ -124,17 +114,18 @@ def _position_figures(position: pd.Series, ranked: pd.DataFrame, samples: Sample
     numeric = rows[rows["kind"] == "numeric"].head(3)
     figures: list[Block] = []
     if len(factors):
+        values = position.to_numpy(float)
         panels = [
-            BoxPanel(name, position.to_numpy(float), samples.table[name], _verdict(row))
+            BoxPanel(name, values, samples.table[name], verdict_of(row), names=samples.names)
             for name, (_, row) in zip(factors["variable"], factors.iterrows(), strict=True)
         ]
-        caption = "Each dot is a sample's position, from 0 to 1. Boxes hold the middle half."
+        caption = "Each dot is a sample's position, from 0 to 1, and each line a median."
         title = "Position on the main line, by level."
         figures.append(Figure("clinic-position-levels", title, caption, box_plots(panels)))
     if len(numeric):
         along = position.rename("Position on the main line")
         plots = [
-            Scatter(_verdict(row), along, samples.table[row["variable"]])
+            Scatter(verdict_of(row), along, samples.table[row["variable"]])
             for _, row in numeric.iterrows()
         ]
         title, caption = "Numeric variables along the main line.", "Each dot is a sample."
@@ -151,7 +142,7 @@ def _test_table(ranked: pd.DataFrame) -> Table:
         Column("effect", "Effect", "number"),
         Column("effect_type", "Measured as"),
         Column("adjusted_p_value", "Adjusted p", "p"),
-        *([Column("note", "Note")] if (ranked["note"] != "").any() else []),
+        *([Column("note", "Note")] if ranked["note"].any() else []),
     ]
     caption = f"n counts the {ranked['unit'].iloc[0]} with a value."
     return Table("clinic-tests", "Clinical tests.", ranked, columns, caption, export="clinical")

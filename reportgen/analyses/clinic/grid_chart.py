@@ -94,7 +94,8 @@ def _draw_cells(canvas: Canvas, cells: pd.DataFrame, x: Floats, y: Floats, most:
     for row, a, b in zip(cells.to_dict("records"), x, y, strict=True):
         verdict = verdict_of(row)
         size = "" if pd.isna(row["effect"]) else f"{row['effect_type']} {number(row['effect'])}, "
-        canvas.hover_spot(a, b, most, f"{row['variable']} and {row['against']}: {size}{verdict}")
+        with canvas.group(tip=f"{row['variable']} and {row['against']}: {size}{verdict}"):
+            canvas.circle(a, b, most, fill="white", fill_opacity=0)
 
 
 def _discs(x: Floats, y: Floats, radii: Floats, rows: Bools) -> str:

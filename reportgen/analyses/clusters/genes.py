@@ -1,6 +1,7 @@
 """The genes behind the sample clusters, and what they do."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -34,14 +35,20 @@ class ClusterGenes:
     ends: tuple[str, str] | None  # the clusters at the start and at the end of the main line
     discriminant: pd.DataFrame  # higher_in, log2_difference, j5, support; strongest first
     markers: pd.DataFrame  # cluster, log2_difference, effect; by cluster, strongest first
+    subgroup_markers: pd.DataFrame  # the same, against the other samples of the parent
     gene_clusters: pd.DataFrame  # gene_cluster: G1, G2, ... by falling size
     terms: pd.DataFrame  # the significant terms of all these lists, best first
     terms_tested: bool
+
+    @cached_property
+    def all_markers(self) -> pd.DataFrame:
+        return pd.concat([self.markers, self.subgroup_markers])
 
 
 def describe_genes(
     prepared: Prepared,
     cluster: pd.Series,
+    subgroups: list[pd.Series],
     terms: Terms | None,
     options: SampleClusterOptions,
     *,
@@ -51,17 +58,19 @@ def describe_genes(
     ends = _ends(cluster)
     discriminant = _discriminant(prepared, cluster, ends, options, rng)
     markers = _markers(prepared, cluster, options.markers)
+    finer = pd.concat([markers[:0], *(_markers(prepared, s, options.markers) for s in subgroups)])
     gene_clusters = _gene_clusters(prepared, options)
     lists = {
         **_lists("J5: higher in {}", discriminant["higher_in"]),
         **_lists(MARKER_LIST, markers["cluster"]),
+        **_lists(MARKER_LIST, finer["cluster"]),
         **_lists("Gene cluster {}", gene_clusters["gene_cluster"]),
     }
     tested = terms is not None and bool(lists)
     found = (
         _terms(lists, prepared, terms) if terms and tested else pd.DataFrame(columns=_TERM_COLUMNS)
     )
-    return ClusterGenes(ends, discriminant, markers, gene_clusters, found, tested)
+    return ClusterGenes(ends, discriminant, markers, finer, gene_clusters, found, tested)
 
 
 def _genes(prepared: Prepared, rows: Ints, **columns: object) -> pd.DataFrame:
@@ -85,11 +94,17 @@ def _discriminant(
 ) -> pd.DataFrame:
     if ends is None:
         return _genes(prepared, np.arange(0), higher_in="", log2_difference=0.0, j5=0.0, support=0)
-    low, high = (prepared.filled[:, (cluster == end).to_numpy()] for end in ends)
-    differences = high.mean(axis=1) - low.mean(axis=1)
+    low, high = ((cluster == end).to_numpy() for end in ends)
+    differences = prepared.filled @ (high / high.sum() - low / low.sum())
     scores = j5(differences)
     support = jackknife_support(
-        low, high, least=options.min_j5, left_out=options.jackknife, n=options.resamples, rng=rng
+        prepared.filled,
+        low,
+        high,
+        least=options.min_j5,
+        left_out=options.jackknife,
+        n=options.resamples,
+        rng=rng,
     )
     rows = np.argsort(-np.abs(scores), kind="stable")[: np.sum(np.abs(scores) >= options.min_j5)]
     return _genes(
@@ -104,12 +119,14 @@ def _discriminant(
 
 def _markers(prepared: Prepared, cluster: pd.Series, most: int) -> pd.DataFrame:
     """Give each gene to the cluster where it is highest, if it is well above the other samples."""
+    columns = np.flatnonzero(cluster.notna())
+    cluster = cluster.dropna().cat.remove_unused_categories()
     labels = cluster.cat.codes.to_numpy(np.int64)
     sizes = np.bincount(labels)
     described = np.sort(np.argsort(-sizes, kind="stable")[: min(_MOST_LISTS, np.sum(sizes > 1))])
     if len(sizes) < 2 or not len(described):
         return _genes(prepared, np.arange(0), cluster="", log2_difference=0.0, effect=0.0)
-    differences, effects = marker_effects(prepared.filled, labels)
+    differences, effects = marker_effects(prepared.filled, columns, labels)
     owners = described[(differences * (len(labels) - sizes))[:, described].argmax(axis=1)]
     rows = np.arange(len(owners))
     table = _genes(

@@ -16,35 +16,31 @@ from reportgen.document import (
     Details,
     Export,
     Figure,
-    Heading,
     Paragraph,
     Place,
     Rank,
     Table,
 )
 from reportgen.study import Prepared
-from reportgen.wording import count, listing
+from reportgen.wording import count
 
-_ANCHOR = "cluster-genes"
+_ANCHOR = "cluster-markers"
 _HEATMAP_ROWS = 20
 _TERMS_PER_LIST = 8
 
 
 def gene_blocks(clusters: SampleClusters, prepared: Prepared, tracks: pd.DataFrame) -> list[Block]:
-    """Return the markers' heatmap, the discriminant genes, any clusters of genes, and the terms."""
-    genes = clusters.genes
-    blocks: list[Block] = [
-        *_marker_figure(clusters, prepared, tracks),
-        *_discriminant_blocks(clusters),
-        *_gene_cluster_blocks(genes),
-    ]
+    """Return the markers' heatmap under `tracks`, and in a fold the tables of genes and terms."""
+    genes, unit = clusters.genes, "z-score" if prepared.standardised else "log2"
+    difference = Column("log2_difference", f"Difference ({unit})", "number")
+    blocks: list[Block] = [_marker_table(genes, difference)] if len(genes.all_markers) else []
+    blocks += [*_discriminant_blocks(clusters, difference), *_gene_cluster_blocks(genes)]
     if len(genes.terms):
         blocks.append(_term_table(genes))
     elif genes.terms_tested:
         blocks.append(Paragraph("No term is significantly enriched among these genes."))
-    if len(genes.markers):
-        blocks.append(Details("cluster-markers", "Marker genes", [_marker_table(genes)]))
-    return [Heading("The genes behind the clusters", id=_ANCHOR), *blocks] if blocks else []
+    fold = Details(_ANCHOR, "The genes behind the clusters, and what they do", blocks)
+    return [*_marker_figure(clusters, prepared, tracks), fold] if blocks else []
 
 
 def gene_exports(clusters: SampleClusters) -> list[Export]:
@@ -52,6 +48,7 @@ def gene_exports(clusters: SampleClusters) -> list[Export]:
     exports = [
         Export("discriminant_genes", genes.discriminant),
         Export("cluster_markers", genes.markers),
+        Export("subgroup_markers", genes.subgroup_markers.rename(columns={"cluster": "subgroup"})),
         Export("cluster_terms", genes.terms.drop(columns="url")),
     ]
     if clusters.options.gene_clusters:
@@ -63,40 +60,45 @@ def gene_places(genes: ClusterGenes) -> list[Place]:
     terms = genes.terms.groupby("list")["term_name"].agg(list)
     return [
         Place(
-            f"Marker of cluster {name}",
-            "cluster-markers",
+            f"Marker of {kind} {name}",
+            _ANCHOR,
             list(own["gene"]),
             terms.get(MARKER_LIST.format(name), ()),
         )
-        for name, own in genes.markers.groupby("cluster", sort=False)
+        for kind, markers in (("cluster", genes.markers), ("subgroup", genes.subgroup_markers))
+        for name, own in markers.groupby("cluster", sort=False)
     ]
 
 
 def _marker_figure(
     clusters: SampleClusters, prepared: Prepared, tracks: pd.DataFrame
 ) -> list[Block]:
-    markers = clusters.genes.markers
+    markers = clusters.genes.all_markers
     if markers.empty:
         return []
     each = max(1, _HEATMAP_ROWS // markers["cluster"].nunique())
-    shown = markers.groupby("cluster").head(each)
+    shown = markers.drop_duplicates("gene").groupby("cluster").head(each)
+    *_, finest = clusters.groupings.values()
+    tracks = tracks.rename(columns={"cluster": "cluster (as given)"})
+    tracks.insert(0, "cluster", clusters.subgroup.cat.set_categories(finest.cat.categories))
     graphic = heatmap(
         z_scores(prepared.values[shown.index][:, clusters.order]),
         key_title="Expression (SD from the gene's mean)",
         row_labels=list(shown["gene"]),
         column_labels=list(clusters.cluster.index[clusters.order]),
         tracks=tracks.iloc[clusters.order],
-        max_height=11.0 * len(shown),
+        max_height=min(11.0 * len(shown), 280),
     )
     caption = (
-        "The genes that are most clearly higher in one cluster than in the other samples, which "
-        "stand by cluster and then along the main line. The clusters were made from the genes, so "
-        "some such pattern appears in any study: it describes them and does not confirm them."
+        "The genes that are most clearly high in one group; each column is a sample. The groups "
+        "were made from the genes, so some such pattern appears in any study: it describes them "
+        "and does not confirm them."
     )
-    return [Figure("cluster-marker-heatmap", "The best markers of each cluster.", caption, graphic)]
+    rank = Rank.DETAIL if clusters.sorting else Rank.EVIDENCE
+    return [Figure("cluster-marker-heatmap", "What marks each group.", caption, graphic, rank)]
 
 
-def _discriminant_blocks(clusters: SampleClusters) -> list[Block]:
+def _discriminant_blocks(clusters: SampleClusters, difference: Column) -> list[Block]:
     genes, least = clusters.genes, f"{clusters.options.min_j5:g}"
     if genes.ends is None:
         return []
@@ -107,7 +109,7 @@ def _discriminant_blocks(clusters: SampleClusters) -> list[Block]:
     columns = [
         Column("gene", "Gene"),
         Column("higher_in", "Higher in"),
-        Column("log2_difference", "Difference (log2)", "number"),
+        difference,
         Column("j5", "J5", "number", decimals=1),
         Column("support", "Support", "percent"),
     ]
@@ -133,7 +135,7 @@ def _gene_cluster_blocks(genes: ClusterGenes) -> list[Block]:
     if genes.gene_clusters.empty:
         return []
     by_cluster = genes.gene_clusters.groupby("gene_cluster", sort=False)["gene"]
-    table = by_cluster.agg(size="size", genes=lambda names: listing(names, 30)).reset_index()
+    table = by_cluster.agg(size="size", genes=", ".join).reset_index()
     columns = [
         Column("gene_cluster", "Gene cluster"),
         Column("size", "Size", "integer"),
@@ -166,17 +168,20 @@ def _term_table(genes: ClusterGenes) -> Table:
     return Table("cluster-terms", title, shown, columns, caption, "cluster_terms")
 
 
-def _marker_table(genes: ClusterGenes) -> Table:
-    ranks = genes.markers.groupby("cluster").cumcount()
+def _marker_table(genes: ClusterGenes, difference: Column) -> Table:
+    markers = genes.all_markers.reset_index(drop=True)
+    ranks = markers.groupby("cluster").cumcount()
     columns = [
-        Column("cluster", "Cluster"),
+        Column("cluster", "Group"),
         Column("gene", "Gene"),
-        Column("log2_difference", "Difference (log2)", "number"),
+        difference,
         Column("effect", "Difference (SD)", "number"),
     ]
     caption = (
-        "Each gene is highest in its cluster, and there at least "
-        f"{LEAST_MARKER_EFFECT} standard deviations above all other samples."
+        f"Each gene is highest in its group, and there at least {LEAST_MARKER_EFFECT} standard "
+        "deviations above the other samples."
     )
-    shown = genes.markers.loc[ranks.sort_values(kind="stable").index]
+    if len(genes.subgroup_markers):
+        caption += " A subgroup is compared with the rest of the group that holds it."
+    shown = markers.loc[ranks.sort_values(kind="stable").index]
     return Table("marker-genes", "Markers, best first.", shown, columns, caption, "cluster_markers")

@@ -1,20 +1,25 @@
 """The manuscript's sentences on the sample clusters."""
 
 from reportgen.analyses.clusters.analysis import SampleClusters
-from reportgen.analyses.clusters.structure import RESAMPLED_SHARE
+from reportgen.analyses.clusters.findings import genes_used
+from reportgen.analyses.clusters.sorting import ROTATIONS
+from reportgen.analyses.clusters.stability import RESAMPLED_SHARE, STABLE
+from reportgen.analyses.clusters.valleys import DISTINCT
 from reportgen.samples import Samples
-from reportgen.wording import count, percent
+from reportgen.stats.corrections import ALPHA
+from reportgen.wording import count, listing, percent
 
 
 def cluster_methods(clusters: SampleClusters, samples: Samples) -> str:
-    return " ".join([*_clustering(clusters), *_testing(clusters, samples), *_genes(clusters)])
+    tests = [*_testing(clusters, samples), *_subgroups(clusters), *_design(clusters)]
+    return " ".join([*_clustering(clusters), *tests, *_genes(clusters)])
 
 
 def _clustering(clusters: SampleClusters) -> list[str]:
     options, space = clusters.options, clusters.space
     coordinates = (
-        f"{count(space.n_used, 'principal component')} of the {space.n_genes:,} most variable "
-        "genes, after centring each sample"
+        f"{count(space.n_used, 'principal component')} of {genes_used(space)}, after centring each "
+        "sample"
     )
     if space.outliers.any():
         coordinates += f" and setting aside {count(space.outliers.sum(), 'outlier')}"
@@ -36,7 +41,12 @@ def _clustering(clusters: SampleClusters) -> list[str]:
             f"from 2 to {options.max_clusters}, was chosen by silhouette (Rousseeuw 1987), taking "
             "the fewest within 5% of the best unless more were all parted by clear gaps."
         ]
-    return [*sentences, "The main line of variation is a parabola through the FOREL centroids."]
+        if clusters.too_few:
+            sentences.append(
+                "Clusters too small to test gave way to fewer with a silhouette of "
+                f"{DISTINCT} or more, if there were such."
+            )
+    return [*sentences, "The main line of variation was fitted through the FOREL centroids."]
 
 
 def _testing(clusters: SampleClusters, samples: Samples) -> list[str]:
@@ -57,6 +67,28 @@ def _testing(clusters: SampleClusters, samples: Samples) -> list[str]:
             "(Hennig 2007)."
         )
     return sentences
+
+
+def _subgroups(clusters: SampleClusters) -> list[str]:
+    if not clusters.supported or clusters.options.method == "published":
+        return []
+    return [
+        "Each cluster of six samples or more, and each subgroup in turn, was clustered again on "
+        f"its own genes. A gap had to be significant against uniform clouds at {ALPHA} times the "
+        "group's share of the samples (Meinshausen 2008), and to part subgroups with a stability "
+        f"of {STABLE} or more."
+    ]
+
+
+def _design(clusters: SampleClusters) -> list[str]:
+    if not clusters.sorting:
+        return []
+    return [
+        f"The sum of squares of {genes_used(clusters.space)} was shared out by what "
+        f"{listing(clusters.sorting.table['source'])} added to a linear model. Each share was "
+        f"tested against {ROTATIONS:,} random rotations (Langsrud 2005), with Benjamini-Hochberg "
+        "correction."
+    ]
 
 
 def _genes(clusters: SampleClusters) -> list[str]:

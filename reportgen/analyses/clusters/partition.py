@@ -1,36 +1,32 @@
-"""The default partitions of samples: FOREL spheres, merged upward.
-
-The test for structure repeats all of this on hundreds of clouds, so it works on a few coordinates
-and its cost is linear in the number of points.
-"""
+"""The default partitions: FOREL spheres, merged upward, for a stack of clouds at once."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from reportgen.analyses.clusters.spheres import (
+    along_first_axis,
+    evenly,
+    fine_clusters,
+    measure,
+    stacked_squares,
+)
 from reportgen.arrays import Floats, Ints
-from reportgen.stats.groups import centroids_of, members_of, renumber
+from reportgen.parallel import blocks
 from reportgen.stats.kernel import kernel
-from reportgen.stats.rows import squared_distances
 
-_STARTS = 8  # walks tried for each sphere
-_RADIUS_QUANTILE = 0.1  # of the distances between points: the first radius
-_RADIUS_GROWTH = 1.2
+_ANCHORS = 200  # points whose distances give the silhouette
 _MOST_SWEEPS = 30  # through the points, moving them between clusters
-_ANCHORS = 200  # points whose distances give the radius and the silhouette
+_CELLS_AT_ONCE = 200_000  # of distances and members: they then stay in the cache
+_WINDOW = 32  # points whose distances to the centroids are measured together
 
 
 @dataclass(frozen=True, eq=False)
-class Partitions:
-    """Partitions of the same points, from coarse to fine."""
+class Levels:
+    """Partitions of each cloud into 2, 3, ... clusters."""
 
-    levels: Ints  # levels x points; each row holds 0, 1, ... with none unused
-    silhouettes: Floats  # the mean width at each level
-
-
-def squares_between(centred: Floats, labels: Ints) -> float:
-    """Return the sum of squares that the clusters explain."""
-    return float(np.bincount(labels) @ (centroids_of(centred, labels) ** 2).sum(axis=1))
+    labels: Ints  # clouds x levels x points: 0, 1, ... with none unused
+    explained: Floats  # clouds x levels: the sum of squares between clusters; NaN for no partition
 
 
 def smallest_cluster(n_points: int) -> int:
@@ -38,201 +34,146 @@ def smallest_cluster(n_points: int) -> int:
     return 2 if n_points < 20 else max(3, n_points // 50)
 
 
-def fine_clusters(points: Floats, smallest: int) -> Ints:
-    """Label each point by the nearest centre among FOREL spheres of `smallest` points or more.
-
-    Spheres of one radius walk from a few starts. The fullest is removed, and so on; the radius
-    grows whenever none is full enough.
-    """
-    ordered = points[np.argsort(points[:, 0], kind="stable")]
-    squares = squared_distances(ordered[_spread(len(points), 2 * _STARTS)], ordered).ravel()
-    rank = int(_RADIUS_QUANTILE * len(squares))
-    # The floor lets the radius grow where many points coincide.
-    reach = max(np.partition(squares, rank)[rank], 1e-4 * squares.max(), 1e-18)
-    centres = np.zeros((len(points) + 1, points.shape[1]))
-    found = _remove_spheres(
-        ordered.T.copy(), reach, min(smallest, len(points)), centres, np.empty(len(points))
-    )
-    return renumber(squared_distances(points, centres[:found]).argmin(axis=1))
+def stacks(n_clouds: int, n_points: int) -> list[slice]:
+    """Cut so many clouds into the stacks that are partitioned together."""
+    cells = n_points * (min(n_points, _ANCHORS) + 50)
+    return blocks(n_clouds, int(np.clip(_CELLS_AT_ONCE // cells, 1, 100)))
 
 
-def merged_levels(points: Floats, most: int) -> Ints:
-    """Return partitions of the rows of `points` into 2 to `most` clusters, as levels x points.
+def merged_levels(clouds: Floats, most: int) -> Levels:
+    """Return partitions into 2 to `most` clusters, or as many as the points are enough for.
 
     Fine clusters are merged pair by pair by Ward's criterion. From `most` clusters down, single
     points move after each merge while that lowers the sum of squares (Hartigan's rule). A level
     with too small a cluster is passed over, and that cluster is the next to be merged. Merging
     can miss the best split in two, so the halves of the first axis are tried as a start too.
     """
-    # Points move in their order along the first axis, so that their names play no part.
-    order, smallest = np.argsort(points[:, 0], kind="stable"), smallest_cluster(len(points))
-    points = points[order] - points.mean(axis=0)
+    n_clouds, n, _ = clouds.shape
+    each, order, smallest = np.arange(n_clouds), along_first_axis(clouds), smallest_cluster(n)
+    points = clouds[each[:, None], order] - clouds.mean(axis=1, keepdims=True)
+    starts = fine_clusters(points, smallest), (points[..., 0] > 0).astype(np.int64)
+    most = min(most, max(2, n // smallest))
+    labels = np.zeros((n_clouds, most + 1, n), np.int64)
+    explained = np.full((n_clouds, most + 1), -1.0)
+    columns, squares = points.transpose(0, 2, 1).copy(), np.empty((most, n))
+    for start in starts:
+        counts = start.max(axis=1) + 1
+        members = 1.0 * (start[:, None] == np.arange(counts.max())[:, None])
+        sizes = members.sum(axis=2)
+        centroids = members @ points / np.maximum(sizes, 1)[..., None]
+        for i in np.flatnonzero(sizes[:, 0]):
+            state = start[i], centroids[i], sizes[i, : counts[i]]
+            _merge_upward(columns[i], *state, smallest, labels[i], explained[i], squares)
+    as_given = np.take_along_axis(labels[:, 2:], np.argsort(order)[:, None], axis=2)
+    return Levels(as_given, np.where(explained < 0, np.nan, explained)[:, 2:])
 
-    def merge(labels: Ints) -> Ints:
-        levels, sizes = np.zeros((most + 1, len(points)), np.int64), np.bincount(labels) * 1.0
-        _merge_upward(points, labels, centroids_of(points, labels), sizes, smallest, levels)
-        return levels
 
-    levels = merge(fine_clusters(points, smallest))
-    halves = merge(renumber((points[:, 0] > 0).astype(np.int64)))[2]
-    if squares_between(points, halves) > squares_between(points, levels[2]):
-        levels[2] = halves
-    filled = levels.any(axis=1)
-    return levels[filled if filled.any() else [0]][:, np.argsort(order)]
+def silhouettes(clouds: Floats, subjects: Ints, levels: Levels) -> Floats:
+    """Return the mean silhouette width, clouds x levels; NaN where there is no partition.
 
-
-def partition(points: Floats, subjects: Ints, most: int) -> Partitions:
-    """Return the merged levels with their mean silhouette widths.
-
-    Pairs of points that share a code in `subjects` play no part in the silhouette, since they are
+    Pairs of points that share a code in `subjects` (clouds x points) play no part, since they are
     alike for that reason alone. A subject that has a cluster to itself gets the worst width, -1.
     """
-    levels = merged_levels(points, most)
-    anchors = np.argsort(points[:, 0], kind="stable")[_spread(len(points), _ANCHORS)]
-    counted = (subjects[:, None] != subjects[anchors]).astype(float)
-    distances = np.sqrt(squared_distances(points, points[anchors]))
+    n_clouds, n_levels, n = levels.labels.shape
+    each = np.arange(n_clouds)[:, None]
+    anchors = along_first_axis(clouds)[:, evenly(n, _ANCHORS)]
+    distances = stacked_squares(clouds, clouds[each, anchors])
+    np.sqrt(distances, out=distances)
 
-    counts = levels.max(axis=1) + 1
+    # One row for each cluster of each level.
+    counts = np.arange(n_levels) + 2
     firsts = np.cumsum(counts) - counts
-    members = np.vstack([members_of(labels) for labels in levels])
-    own = (levels[:, anchors] + firsts[:, None], np.arange(len(anchors)))
+    rows = levels.labels + firsts[:, None]
+    members = np.zeros((n_clouds, counts.sum(), n))
+    np.put_along_axis(members, rows, 1, axis=1)
+    own = np.take_along_axis(rows, anchors[:, None], axis=2)
+    if np.diff(np.sort(subjects)).all():
+        others = members.sum(axis=2, keepdims=True)
+        others = others - np.take_along_axis(members, anchors[:, None], axis=2)
+    else:
+        counted = 1.0 * (subjects[:, :, None] != subjects[each, anchors][:, None])
+        others, distances = members @ counted, distances * counted
+    means = members @ distances / np.where(others > 0, others, np.nan)
+    within = np.take_along_axis(means, own, axis=1)
+    np.put_along_axis(means, own, np.nan, axis=1)
+    nearest = np.fmin.reduceat(means, firsts, axis=1)
     with np.errstate(invalid="ignore"):
-        means = (members @ (distances * counted)) / (members @ counted)
-        within = means[own]
-        means[own] = np.nan
-        nearest = np.fmin.reduceat(means, firsts, axis=0)
-        widths = (nearest - within) / np.maximum(nearest, within)
-    return Partitions(levels, np.nan_to_num(widths, nan=-1).mean(axis=1))
-
-
-def _spread(n: int, most: int) -> Ints:
-    """Return at most `most` positions, evenly spread over `n`."""
-    taken = min(n, most)
-    return (2 * np.arange(taken) + 1) * n // (2 * taken)
-
-
-@kernel
-def _measure(
-    columns: Floats, n: int, centres: Floats, row: int | np.int64, squares: Floats
-) -> None:
-    """Set the squared distances from one centre to the first `n` points."""
-    for i in range(n):
-        squares[i] = 0.0
-    for axis in range(len(columns)):
-        at = centres[row, axis]
-        for i in range(n):
-            step = columns[axis, i] - at
-            squares[i] += step * step
-
-
-@kernel
-def _remove_spheres(
-    columns: Floats, reach: float, smallest: int, centres: Floats, squares: Floats
-) -> int:
-    """Write the spheres' centres in the order of their removal, and return how many there are.
-
-    `reach` is the squared radius. The points that remain are kept at the front of `columns`, and
-    the last row of `centres` is the one that walks.
-    """
-    n_axes, left = columns.shape
-    walker, found = left, np.int64(0)  # a literal 0 would compile `_measure` twice
-    while left >= smallest:
-        fullest = 0
-        starts = _STARTS if left > _STARTS else left
-        for start in range(starts):
-            for axis in range(n_axes):
-                centres[walker, axis] = columns[axis, (2 * start + 1) * left // (2 * starts)]
-            held = 0
-            while True:
-                _measure(columns, left, centres, walker, squares)
-                inside = 0
-                for i in range(left):
-                    inside += squares[i] <= reach
-                if inside <= held:
-                    break
-                held = inside
-                for axis in range(n_axes):
-                    if held > fullest:
-                        centres[found, axis] = centres[walker, axis]
-                    total = 0.0
-                    for i in range(left):
-                        total += columns[axis, i] * (squares[i] <= reach)
-                    centres[walker, axis] = total / held
-                if held > fullest:
-                    fullest = held
-        if fullest < smallest:
-            reach *= _RADIUS_GROWTH * _RADIUS_GROWTH
-            continue
-        _measure(columns, left, centres, found, squares)
-        kept = 0
-        for i in range(left):
-            for axis in range(n_axes):
-                columns[axis, kept] = columns[axis, i]
-            kept += squares[i] > reach
-        left = kept
-        found += 1
-    return int(found)
-
-
-@kernel
-def _ward_cost(a: Floats, row_a: int, size_a: float, b: Floats, row_b: int, size_b: float) -> float:
-    """Return how much the sum of squares grows when two clusters are merged."""
-    square = 0.0
-    for axis in range(a.shape[1]):
-        step = a[row_a, axis] - b[row_b, axis]
-        square += step * step
-    return square * size_a * size_b / (size_a + size_b)
+        widths = np.fmax((nearest - within) / np.maximum(nearest, within), -1).mean(axis=2)
+    return np.where(np.isnan(levels.explained), np.nan, widths)
 
 
 @kernel
 def _merge_upward(
-    points: Floats, labels: Ints, centroids: Floats, sizes: Floats, smallest: int, levels: Ints
+    columns: Floats,
+    labels: Ints,
+    centroids: Floats,
+    sizes: Floats,
+    smallest: int,
+    levels: Ints,
+    explained: Floats,
+    squares: Floats,
 ) -> None:
-    """Fill row k of `levels` with the partition into k clusters, where there is one."""
-    n, n_axes = points.shape
+    """Put in row k of `levels` the partition into k clusters, if it explains more than is there."""
+    n_axes, n = columns.shape
     for k in range(len(sizes), 1, -1):
-        sweeps, moved = 0, k < len(levels)
-        while moved and sweeps < _MOST_SWEEPS:
-            sweeps, moved = sweeps + 1, False
-            for i in range(n):
-                old = new = labels[i]
-                if sizes[old] == 1:
-                    continue
-                # To merge with a weight of -1 is to leave: the cost is minus what that saves.
-                least = -_ward_cost(points, i, -1.0, centroids, old, sizes[old])
+        # The points are settled once all of them in a row have stayed.
+        visits, stayed = 0, 0 if k < len(levels) else n
+        i = measured = old = new = n - n  # a literal 0 would compile `measure` again
+        while stayed < n and visits < _MOST_SWEEPS * n:
+            # Distances are measured for each new window, and again where a centroid has moved.
+            # Numba is slow to compile `in`.
+            fresh = i % _WINDOW == 0
+            if fresh:
+                measured = i + _WINDOW if i + _WINDOW < n else n
+            for other in range(k if fresh or new != old else 0):
+                if fresh or other == old or other == new:  # noqa: SIM109
+                    measure(columns, i, measured, centroids, other, squares, other)
+            old = new = labels[i]
+            if sizes[old] > 1:
+                least = squares[old, i] * sizes[old] / (sizes[old] - 1)
                 for other in range(k):
-                    cost = _ward_cost(points, i, 1.0, centroids, other, sizes[other])
-                    if other != old and cost < least:
+                    cost = squares[other, i] * sizes[other] / (sizes[other] + 1)
+                    if cost < least and other != old:
                         least, new = cost, other
-                if new != old:
-                    labels[i], moved = new, True
-                    sizes[old] -= 1
-                    sizes[new] += 1
-                    for axis in range(n_axes):
-                        at = points[i, axis]
-                        centroids[old, axis] -= (at - centroids[old, axis]) / sizes[old]
-                        centroids[new, axis] += (at - centroids[new, axis]) / sizes[new]
+            visits, stayed = visits + 1, stayed + 1
+            if new != old:
+                labels[i], stayed = new, 0
+                sizes[old] -= 1
+                sizes[new] += 1
+                for axis in range(n_axes):
+                    at = columns[axis, i]
+                    centroids[old, axis] -= (at - centroids[old, axis]) / sizes[old]
+                    centroids[new, axis] += (at - centroids[new, axis]) / sizes[new]
+            i = i + 1 if i + 1 < n else 0
 
-        small = -1
-        # The last two clusters stand however small one is, so that there is always a partition.
-        if 2 < k < len(levels):
-            for a in range(k):
-                if sizes[a] < smallest:
-                    small = a
+        small, between = -1, 0.0
+        for a in range(k):
+            # The last two clusters stand however small one is, so that there is always a partition.
+            if 2 < k < len(levels) and sizes[a] < smallest:
+                small = a
+            for axis in range(n_axes):
+                between += sizes[a] * centroids[a, axis] * centroids[a, axis]
         least, gone, into = np.inf, 1, 0
         for a in range(k):
             for b in range(a):
-                cost = _ward_cost(centroids, a, sizes[a], centroids, b, sizes[b])
-                if cost < least and (small < 0 or small in (a, b)):
+                cost = 0.0
+                for axis in range(n_axes):
+                    step = centroids[a, axis] - centroids[b, axis]
+                    cost += step * step
+                cost *= sizes[a] * sizes[b] / (sizes[a] + sizes[b])
+                if cost < least and (small < 0 or small == a or small == b):  # noqa: SIM109
                     least, gone, into = cost, a, b
 
-        for i in range(n):
-            if small < 0 and k < len(levels):
-                levels[k, i] = labels[i]
-            if labels[i] == gone:
-                labels[i] = into
-            elif labels[i] == k - 1:
-                labels[i] = gone
+        better = small < 0 and k < len(levels) and between > explained[k]
+        if better:
+            explained[k] = between
+        for point in range(n):
+            if better:
+                levels[k, point] = labels[point]
+            if labels[point] == gone:
+                labels[point] = into
+            elif labels[point] == k - 1:
+                labels[point] = gone
         sizes[into] += sizes[gone]
         for axis in range(n_axes):
             step = centroids[gone, axis] - centroids[into, axis]

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from reportgen.arrays import Bools, Floats
-from reportgen.stats.components import most_variable, principal_components
+from reportgen.arrays import Bools, Floats, Ints
+from reportgen.stats.components import principal_components
+from reportgen.stats.groups import centroids_of
+from reportgen.stats.rows import by_rows, squared_distances, sums_of_squares
 
 _KEPT = 30  # components, among which a resample finds its own leading ones
 _WITHOUT_SIGNAL = 2  # components used when none stands out from the noise
@@ -20,45 +22,82 @@ _ROUNDS = 3  # of setting outliers aside: one may hide behind another
 class SampleSpace:
     """Principal components of the typical samples, with the outliers projected on them."""
 
+    profiles: Floats  # the genes used x samples, centred both ways
     scores: Floats  # samples x components, more of them than are clustered on
     shares: Floats  # of the variance of the genes used
     n_used: int  # the leading components that are clustered on; 0 if the samples are all alike
-    n_genes: int
     outliers: Bools
+    all_genes: bool  # none was left out for varying less
+
+    @property
+    def n_genes(self) -> int:
+        return len(self.profiles)
 
     @property
     def points(self) -> Floats:
         return self.scores[:, : self.n_used]
 
+    @property
+    def typical_points(self) -> Floats:
+        return self.points[~self.outliers]
 
-def sample_space(matrix: Floats, *, n_genes: int, most_components: int) -> SampleSpace:
-    """Return the leading components of the most variable genes.
+    def for_everyone(self, labels: Ints) -> Ints:
+        """Extend labels of the typical samples: each outlier joins the nearest centroid."""
+        centroids = centroids_of(self.typical_points, labels)
+        everyone = squared_distances(self.points, centroids).argmin(axis=1)
+        everyone[~self.outliers] = labels
+        return everyone
+
+
+class Spaces:
+    """Finds the space of any set of a study's samples, from the genes that vary most in it.
 
     Each sample's mean is taken out first, since it reflects the array or the library. The
     components that stand out from the noise are used. A sample that makes up one of them nearly
     alone is an outlier: genes and components are then chosen again without it.
     """
-    level = matrix - matrix.mean(axis=0)
-    outliers = np.zeros(matrix.shape[1], bool)
-    for rounds_left in range(_ROUNDS, -1, -1):
-        genes = level[most_variable(level[:, ~outliers] if outliers.any() else level, n_genes)]
-        centred = genes - genes[:, ~outliers].mean(axis=1, keepdims=True)
-        typical = centred[:, ~outliers]
-        rank = min(len(genes), typical.shape[1] - 1)
-        found = principal_components(typical, max(rank, _KEPT))
-        n_used = min(_above_noise(found.shares[:rank], max(typical.shape)), most_components)
-        n_used = min(n_used, int(np.sum(np.abs(found.scores).max(axis=0) > _ROUNDING)))
-        lone = _lone_samples(found.scores[:, :n_used])
-        if not (rounds_left and lone.any()):
-            break
-        outliers[np.flatnonzero(~outliers)[lone]] = True
 
-    kept = found.scores[:, :_KEPT]
-    squares = (kept**2).sum(axis=0)
-    scores = np.zeros((len(outliers), _KEPT))
-    scores[~outliers] = kept
-    scores[outliers] = centred[:, outliers].T @ typical @ kept / np.where(squares > 0, squares, 1)
-    return SampleSpace(scores, found.shares[:_KEPT], n_used, len(genes), outliers)
+    def __init__(self, matrix: Floats, *, n_genes: int, most_components: int) -> None:
+        self._matrix, self._means = matrix, matrix.mean(axis=0)
+        self._n_genes, self._most = n_genes, most_components
+
+    def of(self, columns: Ints) -> SampleSpace:
+        outliers = np.zeros(len(columns), bool)
+        for rounds_left in range(_ROUNDS, -1, -1):
+            centred = self._matrix[np.ix_(self._most_variable(columns[~outliers]), columns)]
+            centred -= self._means[columns]
+            centred -= centred.mean(axis=1, keepdims=True, where=~outliers)
+            typical = centred[:, ~outliers] if outliers.any() else centred
+            rank = min(len(typical), typical.shape[1] - 1)
+            found = principal_components(typical, max(rank, _KEPT))
+            n_used = min(_above_noise(found.shares[:rank], max(typical.shape)), self._most)
+            n_used = min(n_used, int(np.sum(np.abs(found.scores).max(axis=0) > _ROUNDING)))
+            lone = _lone_samples(found.scores[:, :n_used])
+            if not (rounds_left and lone.any()):
+                break
+            outliers[np.flatnonzero(~outliers)[lone]] = True
+
+        kept = found.scores[:, :_KEPT]
+        squares = (kept**2).sum(axis=0)
+        scores = np.zeros((len(outliers), _KEPT))
+        scores[~outliers] = kept
+        scores[outliers] = (
+            centred[:, outliers].T @ typical @ kept / np.where(squares > 0, squares, 1)
+        )
+        all_genes = len(centred) == len(self._matrix)
+        return SampleSpace(centred, scores, found.shares[:_KEPT], n_used, outliers, all_genes)
+
+    def _most_variable(self, columns: Ints) -> Ints:
+        if self._n_genes >= len(self._matrix):
+            return np.arange(len(self._matrix))
+        means = self._means[columns]
+
+        def scatter(rows: Floats) -> Floats:
+            level = rows.take(columns, axis=1)
+            level -= means
+            return sums_of_squares(level) - level.sum(axis=1) ** 2 / len(columns)
+
+        return np.sort(np.argsort(-by_rows(self._matrix, scatter), kind="stable")[: self._n_genes])
 
 
 def _above_noise(shares: Floats, longer_side: int) -> int:

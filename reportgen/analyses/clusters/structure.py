@@ -2,18 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy import special
 
-from reportgen.analyses.clusters.partition import merged_levels, squares_between
-from reportgen.analyses.clusters.valleys import best_labels, find_gaps
+from reportgen.analyses.clusters.partition import merged_levels, stacks
+from reportgen.analyses.clusters.valleys import best_partitions
 from reportgen.arrays import Floats, Ints
 from reportgen.parallel import Workers
-from reportgen.stats.groups import centroids_of, members_of
+from reportgen.stats.corrections import ALPHA
+from reportgen.stats.groups import group_means
 from reportgen.stats.tails import drawn_p
 
-RESAMPLED_SHARE = 0.8  # of the subjects
 _ROUNDING = 1e-9
 
 
@@ -27,20 +28,64 @@ class Structure:
 
     @property
     def tightness_p_value(self) -> float:
-        return _tail(self.tightness[1:], self.tightness[0])
+        return tail(self.tightness[1:], self.tightness[0])
 
     @property
     def gaps_p_value(self) -> float:
-        return _tail(self.gaps[1:], self.gaps[0])
+        return tail(self.gaps[1:], self.gaps[0])
 
     @property
     def p_value(self) -> float:
         """Return the p-value of the claim that both tests succeed: the larger of the two."""
         return max(self.tightness_p_value, self.gaps_p_value)
 
+    @property
+    def verdicts(self) -> tuple[bool, bool]:
+        """Say whether the test of tightness succeeds, and whether that of gaps does."""
+        return self.tightness_p_value <= ALPHA, self.gaps_p_value <= ALPHA
+
+    @property
+    def significant(self) -> bool:
+        return all(self.verdicts)
+
     def one_gap_p_value(self, score: float) -> float:
         """Return the p-value of a single gap, allowing for the search through all of them."""
-        return _tail(self.widest_flat_gaps, score)
+        return tail(self.widest_flat_gaps, score)
+
+
+class NullClouds:
+    """Draws clouds without groups, each with exactly the variances of some points.
+
+    If the samples come from one Gaussian, with any covariance, then their component scores given
+    those variances are a uniformly random rotation (Langsrud 2005), so a test against Gaussian
+    clouds is exact however few the samples. A gradient fails to be Gaussian too, so gaps are
+    tested against flat clouds: among densities with one mode, these have the widest gaps (Hartigan
+    and Hartigan 1985). In both kinds, the samples of one subject are as alike as in the points.
+    """
+
+    def __init__(self, points: Floats, subjects: Ints, workers: Workers) -> None:
+        self._subjects, self._workers = subjects, workers
+        self._spread = np.linalg.norm(points, axis=0)
+        self._alike = _subject_correlations(points, subjects)
+
+    def measure(
+        self, statistic: Callable[[Floats], Floats], n: int, rng: np.random.Generator, *, flat: bool
+    ) -> Floats:
+        """Return the rows that `statistic` gives for stacks of `n` clouds in all."""
+
+        def draw(work: tuple[slice, np.random.Generator]) -> Floats:
+            stack, stream = work
+            shape = stack.stop - stack.start, len(self._subjects), len(self._spread)
+            clouds = stream.standard_normal(shape)
+            if self._alike.any():
+                shared = stream.standard_normal(shape)[:, self._subjects]
+                clouds = np.sqrt(self._alike) * shared + np.sqrt(1 - self._alike) * clouds
+            clouds = special.ndtr(clouds) if flat else clouds
+            axes = np.linalg.qr(clouds - clouds.mean(axis=1, keepdims=True))[0]
+            return statistic(axes * self._spread)
+
+        parts = stacks(n, len(self._subjects))
+        return np.vstack(self._workers.map(draw, zip(parts, rng.spawn(len(parts)), strict=True)))
 
 
 def assess_structure(
@@ -52,80 +97,35 @@ def assess_structure(
     rng: np.random.Generator,
     workers: Workers,
 ) -> Structure:
-    """Compare the clusters of principal-component scores with those of clouds without groups.
+    """Compare the clusters of principal-component scores with those of clouds without groups."""
+    null = NullClouds(points, subjects, workers)
 
-    Every cloud has exactly the variances of `points`. If the samples come from one Gaussian, with
-    any covariance, then their scores given those variances are a uniformly random rotation
-    (Langsrud 2005), so the test of tightness is exact however few the samples. A gradient fails to
-    be Gaussian too, so gaps are also tested, against flat clouds: among densities with one
-    mode, these have the widest gaps (Hartigan and Hartigan 1985). In both kinds of cloud, the
-    samples of one subject are as alike as in `points`.
-    """
-    spread = np.linalg.norm(points, axis=0)
-    alike = _subject_correlations(points, subjects)
+    def ours_then_null(statistic: Callable[[Floats], Floats], *, flat: bool) -> Floats:
+        return np.vstack(
+            [statistic(points[None]), null.measure(statistic, n_clouds, rng, flat=flat)]
+        )
 
-    def measure(gaussian: Floats, flat: Floats) -> tuple[Floats, Floats]:
-        return _tightness(gaussian, most), _gaps(flat, subjects, most)
-
-    def draw(stream: np.random.Generator) -> tuple[Floats, Floats]:
-        shared, own = stream.standard_normal((2, *points.shape))
-        normal = np.sqrt(alike) * shared[subjects] + np.sqrt(1 - alike) * own
-        return measure(_orthonormal(normal) * spread, _orthonormal(special.ndtr(normal)) * spread)
-
-    measured = [measure(points, points), *workers.map(draw, rng.spawn(n_clouds))]
-    tightness, gaps = map(np.array, zip(*measured, strict=True))
+    tightness = ours_then_null(partial(_tightness, most=most), flat=False)
+    gaps = ours_then_null(partial(gap_statistics, subjects=subjects, most=most), flat=True)
     return Structure(_highest_z(tightness), _highest_z(gaps), gaps[1:, 0])
 
 
-def stability(
-    labels: Ints,
-    subjects: Ints,
-    recluster: Callable[[Ints], Ints],
-    *,
-    n_resamples: int,
-    rng: np.random.Generator,
-    workers: Workers,
-) -> Floats:
-    """Return each cluster's mean Jaccard index with its best match in resamples (Hennig 2007).
-
-    `recluster` labels the points in the rows that it is given: those of four subjects in five. A
-    resample that holds none of a cluster's points does not count for that cluster.
-    """
-    n_subjects = subjects.max() + 1
-    members = members_of(labels)
-
-    def draw(stream: np.random.Generator) -> Floats:
-        chosen = stream.permutation(n_subjects) < round(RESAMPLED_SHARE * n_subjects)
-        rows = np.flatnonzero(chosen[subjects])
-        old, new = members[:, rows], members_of(recluster(rows)).T
-        both, sizes = old @ new, old.sum(axis=1)
-        jaccard = both / (sizes[:, None] + new.sum(axis=0) - both)
-        return np.array([jaccard.max(axis=1), sizes > 0])
-
-    total, counted = np.sum(workers.map(draw, rng.spawn(n_resamples)), axis=0)
-    return total / np.where(counted > 0, counted, np.nan)
+def gap_statistics(clouds: Floats, subjects: Ints, most: int) -> Floats:
+    """Return the highest gap score, and their sum: several small groups show only in the sum."""
+    found = best_partitions(clouds, subjects, most)
+    return np.array([(each.widest, sum(gap.score for gap in each.gaps)) for each in found])
 
 
-def _tightness(points: Floats, most: int) -> Floats:
+def _tightness(clouds: Floats, most: int) -> Floats:
     """Return how fully k clusters account for the leading k - 1 axes, by k; NaN for no such level.
 
     No k clusters can explain more variance than those axes hold, so this is minus the log of the
     shortfall. It orders clouds of equal variances as the cluster index of Liu et al. (2008) does.
     """
-    variances = np.sort((points**2).sum(axis=0))[::-1]
-    tightness = np.full(most + 1, np.nan)
-    for labels in merged_levels(points, most):
-        k = labels.max() + 1
-        shortfall = 1 - squares_between(points, labels) / variances[: k - 1].sum()
-        tightness[k] = -np.log(max(shortfall, _ROUNDING))
-    return tightness
-
-
-def _gaps(points: Floats, subjects: Ints, most: int) -> Floats:
-    """Return the highest gap score, and their sum: several small groups show only in the sum."""
-    labels = best_labels(points, subjects, most)
-    scores = [gap.score for gap in find_gaps(points, labels, subjects)]
-    return np.array([max(scores, default=0), sum(scores)])
+    explained = merged_levels(clouds, most).explained
+    held = np.sort((clouds[0] ** 2).sum(axis=0))[::-1].cumsum()
+    shortfall = 1 - explained / held.take(np.arange(explained.shape[1]), mode="clip")
+    return -np.log(np.maximum(shortfall, _ROUNDING))
 
 
 def _highest_z(statistics: Floats) -> Floats:
@@ -135,12 +135,8 @@ def _highest_z(statistics: Floats) -> Floats:
     return z.filled(-np.inf).max(axis=1)
 
 
-def _tail(null: Floats, observed: float) -> float:
+def tail(null: Floats, observed: float) -> float:
     return float(drawn_p(int(np.sum(null >= observed)), len(null)))
-
-
-def _orthonormal(cloud: Floats) -> Floats:
-    return np.linalg.qr(cloud - cloud.mean(axis=0))[0]
 
 
 def _subject_correlations(points: Floats, subjects: Ints) -> Floats:
@@ -148,7 +144,7 @@ def _subject_correlations(points: Floats, subjects: Ints) -> Floats:
     n, n_subjects = len(points), subjects.max() + 1
     if n_subjects == n:
         return np.zeros(points.shape[1])
-    within = ((points - centroids_of(points, subjects)[subjects]) ** 2).sum(axis=0)
+    within = ((points - group_means(points.T, subjects).T[subjects]) ** 2).sum(axis=0)
     between = (points**2).sum(axis=0) - within
     within, between = within / (n - n_subjects), between / max(n_subjects - 1, 1)
     # The one-way analysis of variance, with its mean group size for unequal groups.

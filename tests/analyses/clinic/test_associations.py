@@ -146,6 +146,15 @@ def test_a_sure_association_that_explains_little_is_not_substantial():
     assert list(found.substantial().variable) == ["strong"]
 
 
+def test_a_target_with_missing_values_is_tested_among_the_samples_that_have_one():
+    rng = np.random.default_rng(0)
+    columns = frame({"age": rng.normal(size=60), "sex": rng.choice(["F", "M"], 60)})
+    time, event, inner = rng.exponential(size=60), np.ones(60), [*halves(40), *[None] * 20]
+    within = results({"inner": inner}, cohort(columns, time=time, event=event))
+    alone = results({"inner": inner[:40]}, cohort(columns[:40], time=time[:40], event=event[:40]))
+    pd.testing.assert_frame_equal(within, alone)
+
+
 def test_pairs_show_a_shift_that_the_differences_between_subjects_hide():
     rng = np.random.default_rng(0)
     subjects, tumour = np.arange(24) // 2, np.arange(24) % 2

@@ -1,6 +1,6 @@
 """Studies with and without groups, and the labelled public ones."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -9,9 +9,10 @@ from reportgen.analyses.clusters.analysis import cluster_samples
 from reportgen.parallel import SERIAL
 from reportgen.prepare.matrix import prepare
 from reportgen.readers.study import read_matrix_alone
+from reportgen.samples import Samples
 from reportgen.spec.expression import ExpressionOptions
 from reportgen.spec.sample_clusters import SampleClusterOptions
-from tests.made import make_prepared
+from tests.made import frame, make_prepared, sample_names
 
 GENES = 600
 QUICK = {"null_clouds": 39, "resamples": 10}
@@ -82,14 +83,36 @@ def groups(rng, sizes, shift=2.0, nuisance=0.0):
     return Labelled(values, labels)
 
 
-def clusters_of(made, terms=None, seed=0, workers=SERIAL, **options):
-    prepared = make_prepared(made.values)
-    subjects = None if made.subjects is None else pd.Series(made.subjects.astype(str), name="donor")
+def two_groups(rng, first, second):
+    """Join two studies, so far apart that the most variable genes are those that part them."""
+    own = np.hstack(
+        [made.values - made.values.mean(axis=1, keepdims=True) for made in (first, second)]
+    )
+    sizes = [made.values.shape[1] for made in (first, second)]
+    labels, subjects = np.repeat([0, 1], sizes), None
+    parting = rng.normal(0, 0.7, own.shape) + rng.choice([-6, 6], (GENES, 1)) * labels
+    if first.subjects is not None:
+        subjects = np.append(first.subjects, second.subjects + sizes[0])
+    return Labelled(8 + np.vstack([own, parting]), labels, subjects)
+
+
+def samples_of(made, columns=None, **fields):
+    """Return the samples of a study, with `columns` as their variables."""
+    names = sample_names(made.values.shape[1])
+    table = frame(columns) if columns else pd.DataFrame(index=names)
+    subjects = None
+    if made.subjects is not None:
+        subjects = pd.Series(made.subjects.astype(str), names, name="donor")
+    return Samples(table, tuple(table), subjects, is_experiment="factors" in fields, **fields)
+
+
+def clusters_of(made, terms=None, seed=0, workers=SERIAL, samples=None, scale="log2", **options):
+    prepared = replace(make_prepared(made.values), scale=scale)
     return cluster_samples(
         prepared,
         terms,
         SampleClusterOptions(**options),
-        subjects=subjects,
+        samples=samples or samples_of(made),
         rng=np.random.default_rng(seed),
         workers=workers,
     )

@@ -6,18 +6,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
-from scipy.cluster.hierarchy import linkage
 from sklearn.decomposition import PCA
 from sklearn.metrics import silhouette_score
 from statsmodels.multivariate.manova import MANOVA
 
 from reportgen.analyses.clusters.discriminant import j5, jackknife_support
 from reportgen.analyses.clusters.main_line import main_line
-from reportgen.analyses.clusters.partition import merged_levels, partition, smallest_cluster
-from reportgen.analyses.clusters.sample_space import sample_space
-from reportgen.analyses.clusters.separability import centroid_tree, separations, wilks_lambda
-from reportgen.analyses.clusters.structure import stability
-from reportgen.analyses.clusters.valleys import best_labels, gap_score
+from reportgen.analyses.clusters.partition import merged_levels, silhouettes, smallest_cluster
+from reportgen.analyses.clusters.sample_space import Spaces
+from reportgen.analyses.clusters.separability import wilks_lambda
+from reportgen.analyses.clusters.stability import resample, stability
+from reportgen.analyses.clusters.valleys import best_partitions, find_gaps, gap_scores
 from reportgen.parallel import SERIAL
 from reportgen.stats.components import most_variable, principal_components
 from tests.analyses.clusters.made import with_factors
@@ -52,54 +51,93 @@ def test_ties_among_variable_rows_go_to_the_earlier():
 @pytest.mark.parametrize("n", [30, 700])
 def test_the_components_used_are_the_planted_ones(rng, n):
     values = with_factors(rng, rng.normal(size=(n, 3))) + rng.normal(0, 2, n)
-    assert sample_space(values, n_genes=5_000, most_components=10).n_used in (3, 4)
+    assert Spaces(values, n_genes=5_000, most_components=10).of(np.arange(n)).n_used in (3, 4)
 
 
 def squares_within(points, labels):
     return sum(points[labels == c].var(axis=0).sum() * np.sum(labels == c) for c in set(labels))
 
 
+def levels_of(points, most):
+    found = merged_levels(points[None], most)
+    return found.labels[0, np.isfinite(found.explained[0])]
+
+
+def widths_of(points, subjects, most):
+    (widths,) = silhouettes(points[None], subjects[None], merged_levels(points[None], most))
+    return widths[np.isfinite(widths)]
+
+
+def gap_score(left, right):
+    return gap_scores(
+        *(np.pad(x, (0, 99 - len(x)), constant_values=np.nan)[None] for x in (left, right))
+    )[0]
+
+
+def test_the_space_of_some_samples_is_that_of_a_study_of_them_alone(rng):
+    values, some = with_factors(rng, rng.normal(size=(40, 2))), np.arange(5, 30)
+    within = Spaces(values, n_genes=100, most_components=5).of(some)
+    level = values[:, some] - values[:, some].mean(axis=0)
+    expected = principal_components(level[most_variable(level, 100)], 2).scores
+    assert within.scores[:, :2] == pytest.approx(expected)
+
+
+def test_a_stack_of_clouds_is_partitioned_as_each_is_alone(rng):
+    clouds, subjects = rng.normal(size=(12, 45, 3)) ** 3, np.arange(45) // 2
+    for cloud, found in zip(clouds, best_partitions(clouds, subjects, 8), strict=True):
+        (alone,) = best_partitions(cloud[None], subjects, 8)
+        assert list(found.labels) == list(alone.labels)
+        assert [gap.score for gap in found.gaps] == pytest.approx([g.score for g in alone.gaps])
+
+
 def test_no_single_move_improves_a_level(rng):
-    points = rng.normal(size=(30, 3))
-    for labels in merged_levels(points, 5):
+    points = rng.normal(size=(70, 3))
+    explained = merged_levels(points[None], 5).explained[0]
+    for labels in levels_of(points, 5):
         least = squares_within(points, labels)
-        for point, cluster in itertools.product(range(30), range(labels.max() + 1)):
-            moved = np.where(np.arange(30) == point, cluster, labels)
+        assert least + explained[labels.max() - 1] == pytest.approx(70 * points.var(axis=0).sum())
+        for point, cluster in itertools.product(range(70), range(labels.max() + 1)):
+            moved = np.where(np.arange(70) == point, cluster, labels)
             assert squares_within(points, moved) >= least - 1e-9
 
 
 @given(arrays(float, st.tuples(st.integers(2, 40), st.integers(1, 3)), elements=st.integers(0, 3)))
 def test_levels_are_partitions_however_many_points_coincide(points):
-    levels = merged_levels(points, 6)
+    levels = levels_of(points, 6)
+    if not len(levels):
+        assert not np.ptp(points[:, 0])
+        return
     counts = levels.max(axis=1) + 1
     assert (np.diff(counts) > 0).all()
     assert counts[-1] <= 6
-    assert counts[0] == 2 or not np.ptp(points[:, 0])
+    assert counts[0] == 2
     for labels, k in zip(levels, counts, strict=True):
         assert np.bincount(labels).min() >= (smallest_cluster(len(points)) if k > 2 else 1)
 
 
 def test_silhouettes_equal_scikit_learn(rng):
     points = rng.normal(size=(60, 4))
-    found = partition(points, np.arange(60), 6)
-    expected = [silhouette_score(points, labels) for labels in found.levels]
+    expected = [silhouette_score(points, labels) for labels in levels_of(points, 6)]
     assert len(expected) > 2
-    assert found.silhouettes == pytest.approx(expected)
+    assert widths_of(points, np.arange(60), 6) == pytest.approx(expected)
 
 
 def test_repeating_every_subject_changes_no_silhouette(rng):
     points = rng.normal(size=(20, 2))
-    found = partition(np.repeat(points, 3, axis=0), np.repeat(np.arange(20), 3), 3)
-    expected = [silhouette_score(points, labels[::3]) for labels in found.levels]
-    assert found.silhouettes == pytest.approx(expected)
+    copies = np.repeat(points, 3, axis=0)
+    expected = [silhouette_score(points, labels[::3]) for labels in levels_of(copies, 3)]
+    assert widths_of(copies, np.repeat(np.arange(20), 3), 3) == pytest.approx(expected)
 
 
 def test_clear_subgroups_are_kept_though_two_clusters_score_nearly_as_well(rng):
     centres = np.array([[0, 0], [0, 10], [29, 0], [29, 10]])
     points = np.repeat(centres, 25, axis=0) + rng.normal(size=(100, 2))
-    widths = partition(points, np.arange(100), 10).silhouettes
+    widths = widths_of(points, np.arange(100), 10)
     assert 0.95 * widths.max() < widths[0] < widths.max()
-    assert np.bincount(best_labels(points, np.arange(100), 10)).tolist() == [25] * 4
+    assert (
+        np.bincount(best_partitions(points[None], np.arange(100), 10)[0].labels).tolist()
+        == [25] * 4
+    )
 
 
 @pytest.mark.parametrize("sizes", [(4, 4), (6, 30), (41, 17)])
@@ -114,26 +152,35 @@ def test_the_gap_score_equals_its_plain_twin(rng, sizes):
 def test_a_long_tail_and_two_strays_are_no_gap():
     tail = -np.log(np.linspace(1, 0.01, 60))
     assert gap_score(tail[:50], tail[50:]) == 0
-    assert gap_score(tail, np.array([50, 50.1])) == 0
+    points, labels = np.append(tail, [50, 50.1])[None, :, None], np.arange(62)[None] // 60
+    ((gap,),) = find_gaps(points, labels, np.arange(62)[None])
+    assert (gap.score, gap.testable) == (0, False)
 
 
 def test_stability_is_the_mean_jaccard_index(rng):
     labels, subjects = np.repeat([0, 1], 50), np.arange(100)
-    settings = {"n_resamples": 200, "rng": rng, "workers": SERIAL}
-    assert stability(labels, subjects, lambda rows: 1 - labels[rows], **settings).tolist() == [1, 1]
-    lumped = stability(labels, subjects, lambda rows: 0 * rows, **settings)
-    assert lumped == pytest.approx([0.5, 0.5], abs=0.01)
+
+    def after(recluster, **options):
+        return stability(
+            labels, resample(subjects, recluster, n=200, rng=rng, workers=SERIAL), **options
+        )
+
+    assert after(lambda rows: 1 - labels[rows]).tolist() == [1, 1]
+    assert after(lambda rows: 0 * rows) == pytest.approx([0.5, 0.5], abs=0.01)
+    assert after(lambda rows: rows // 25) == pytest.approx([0.53, 0.53], abs=0.02)
+    assert after(lambda rows: rows // 25, in_parts=True).tolist() == [1, 1]
+    assert after(lambda rows: rows % 4, in_parts=True).max() < 0.5
 
 
 def test_resamples_take_whole_subjects(rng):
-    subjects, seen = np.repeat(np.arange(10), 3), set()
-
-    def recluster(rows):
-        seen.add(tuple(sorted(np.bincount(subjects[rows], minlength=10))))
-        return 0 * rows
-
-    stability(subjects // 5, subjects, recluster, n_resamples=20, rng=rng, workers=SERIAL)
-    assert seen == {(0, 0, *[3] * 8)}
+    subjects = np.repeat(np.arange(10), np.arange(1, 11))
+    resamples = resample(subjects, lambda rows: rows, n=20, rng=rng, workers=SERIAL)
+    assert len(resamples) == 20
+    for labels in resamples:
+        kept = np.flatnonzero(labels >= 0)
+        assert list(labels[kept]) == list(kept)
+        assert len(set(subjects[kept])) == 8
+        assert not set(subjects[kept]) & set(subjects[labels < 0])
 
 
 def test_position_is_the_length_along_an_arch():
@@ -142,11 +189,6 @@ def test_position_is_the_length_along_an_arch():
     lengths = np.append(0, np.linalg.norm(np.diff(points, axis=0), axis=1).cumsum())
     line = main_line(points, np.arange(400) // 20, np.ones(400, bool))
     assert line.position == pytest.approx(lengths / lengths[-1], abs=1e-3)
-
-
-def test_the_tree_of_centroids_equals_scipy(rng):
-    centroids = rng.normal(size=(15, 4))
-    assert centroid_tree(centroids) == pytest.approx(linkage(centroids, "average"))
 
 
 def test_wilks_lambda_equals_statsmodels(rng):
@@ -159,7 +201,8 @@ def test_wilks_lambda_equals_statsmodels(rng):
 
 def test_the_halves_of_a_gradient_are_separated_by_the_root_of_twelve():
     points, halves = np.linspace(0, 1, 2000)[:, None] * [3, 4], np.arange(2000) // 1000
-    assert separations(points, halves)[0, 1] == pytest.approx(12**0.5, rel=1e-3)
+    ((gap,),) = find_gaps(points[None], halves[None], np.arange(2000)[None])
+    assert gap.separation == pytest.approx(12**0.5, rel=1e-3)
 
 
 def test_j5_and_its_support_equal_leaving_out_every_pair(rng):
@@ -170,5 +213,8 @@ def test_j5_and_its_support_equal_leaving_out_every_pair(rng):
         np.sign(scores) * naive.j5(np.delete(low, a, 1), np.delete(high, b, 1)) >= 1.5
         for a, b in itertools.product(range(5), repeat=2)
     ]
-    support = jackknife_support(low, high, least=1.5, left_out=4, n=10_000, rng=rng)
+    sides = np.arange(10) < 5, np.arange(10) >= 5
+    support = jackknife_support(
+        np.hstack([low, high]), *sides, least=1.5, left_out=4, n=10_000, rng=rng
+    )
     assert support == pytest.approx(np.mean(stays, axis=0), abs=0.02)  # 4 standard errors

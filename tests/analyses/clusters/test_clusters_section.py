@@ -2,12 +2,11 @@ import json
 from xml.etree import ElementTree
 
 import numpy as np
-import pandas as pd
 import pytest
 
 from reportgen.analyses.clinic.analysis import associate
 from reportgen.analyses.clusters.section import sample_clusters_section
-from reportgen.document import Drawing, Figure, Paragraph, walk
+from reportgen.document import Drawing, Figure, Paragraph, Rank, walk
 from tests.analyses.clusters.made import (
     CLOUDS,
     QUICK,
@@ -15,9 +14,11 @@ from tests.analyses.clusters.made import (
     clusters_of,
     groups,
     repeated,
+    samples_of,
+    two_groups,
     with_outlier,
 )
-from tests.made import make_prepared, make_samples
+from tests.made import make_prepared
 
 
 @pytest.fixture
@@ -25,13 +26,17 @@ def rng():
     return np.random.default_rng(1)
 
 
-def section_of(made, columns=None, **options):
-    found = clusters_of(made, **QUICK | options)
-    samples = make_samples(**columns or {"age": np.arange(len(found.cluster)) * 7 % 31})
-    targets = pd.DataFrame({"clusters": found.cluster, "position": found.position})
-    associations = associate(targets, samples, rng=np.random.default_rng(0))
+def section_of(made, columns=None, fields=None, **options):
+    columns = columns or {"age": np.arange(made.values.shape[1]) * 7 % 31}
+    samples = samples_of(made, columns, **fields or {})
+    found = clusters_of(made, samples=samples, **QUICK | options)
+    associations = associate(found.targets, samples, rng=np.random.default_rng(0))
     prepared = make_prepared(made.values)
     return sample_clusters_section(found, prepared, samples, associations=associations)
+
+
+def brief(section):
+    return " ".join(section.findings[: section.in_brief])
 
 
 def drawings(section):
@@ -46,7 +51,7 @@ def test_real_groups_are_claimed_and_coloured_by_the_variable_that_they_follow(r
         "The 20 samples fall into separate groups (p\xa0≤\xa00.025)"
     )
     assert section.headline["structure_p_value"] == 1 / 40
-    assert "By &lt;tissue&gt;" in drawings(section)["cluster-spheres"]
+    assert ">&lt;tissue&gt;<" in drawings(section)["cluster-map"]
 
 
 def test_a_gradient_is_called_a_continuum_and_still_exported_in_clusters(rng):
@@ -64,6 +69,67 @@ def test_two_against_two_are_too_few_to_test(rng):
     assert "no evidence" not in section.findings[0]
     assert section.headline["structure_p_value"] == 1
     assert "clouds" not in section.methods
+
+
+def test_a_small_study_without_clear_groups_is_never_called_a_continuum(rng):
+    section = section_of(CLOUDS["a uniform gradient"](rng, 10))
+    assert "too few to tell" in section.findings[0]
+    assert "continuum" not in " ".join(section.findings)
+
+
+def test_a_factorial_experiment_is_described_by_its_design(rng):
+    made = groups(rng, (2,) * 6, shift=5)
+    made.values[300:500, :6] += 8
+    columns = {"cell": np.repeat(["basal", "luminal"], 6), "stage": list("aabbcc") * 2}
+    section = section_of(made, columns, {"factors": ("cell", "stage")})
+    assert section.findings[0].startswith("The samples sort by cell, which accounts for")
+    assert "fall into separate groups" in section.findings[1]
+    assert "These match cell: " in section.findings[1]
+    assert section.headline["sorted_by"] == ["cell", "stage"]
+    shares = next(export.data for export in section.exports if export.name == "design_shares")
+    svg = ElementTree.fromstring(drawings(section)["cluster-map"])
+    bars = [group[1] for group in svg.iterfind("{*}g")]
+    widths = np.array([bar.get("width") for bar in bars], float)
+    assert widths[:-1] / widths.sum() == pytest.approx(list(shares["share"]), abs=1e-3)
+
+
+def test_an_experiment_without_an_effect_says_that_genes_may_still_differ(rng):
+    made = CLOUDS["independent genes"](rng, 6)
+    section = section_of(made, {"arm": list("aaabbb")}, {"factors": ("arm",)})
+    assert section.findings[0].startswith("The samples do not clearly sort by arm")
+    assert section.findings[0].endswith("Single genes may still differ.")
+    assert "too few to tell" in section.findings[1]
+
+
+def test_a_factor_that_is_a_batch_too_is_not_claimed_alone(rng):
+    columns = {"arm": list("aaabbb"), "run": list("xxxyyy")}
+    section = section_of(groups(rng, (3, 3)), columns, {"factors": ("arm",), "batches": ("run",)})
+    assert "The effect of arm cannot be told from that of run." in section.findings[0]
+
+
+def test_a_subgroup_is_told_drawn_and_exported_with_what_it_follows(rng):
+    made = two_groups(rng, groups(rng, (24, 8), shift=3), groups(rng, (20,)))
+    section = section_of(made, {"fusion": np.repeat(["absent", "AF4", "absent"], [24, 8, 20])})
+    table = section.exports[0].data
+    parent, small = table["cluster"][24], table["subgroup"][24]
+    assert small == f"{parent}.2"
+    assert f"Within {parent}, subgroups stand apart" in brief(section)
+    assert f"all 8 samples in {small} are AF4" in brief(section)
+    (key,) = (block for block in section.blocks if block.rank is Rank.KEY)
+    everyone, within = key.graphic.marks
+    assert (list(everyone.names), list(within.names)) == (
+        list(table["sample"]),
+        list(table["sample"][:32]),
+    )
+    assert within.x[:24].max() < within.x[24:].min()
+    assert abs(np.corrcoef(everyone.x, table["component_1"])[0, 1]) == pytest.approx(1)
+
+
+def test_methods_name_only_what_ran(rng):
+    methods = section_of(CLOUDS["a uniform gradient"](rng, 40)).methods
+    assert "Spearman" in methods
+    for absent in ("Fisher", "Cox", "subgroup", "rotation", "extrapolated", "subject"):
+        assert absent not in methods
 
 
 def test_a_claim_says_which_neighbours_have_no_clear_gap(rng):
@@ -106,3 +172,13 @@ def test_awkward_studies_give_a_whole_section(rng, study, options):
     for svg in drawings(section).values():
         marks = ElementTree.fromstring(svg).iter()
         assert not any("nan" in v for m in marks for k, v in m.items() if k != "href")
+
+
+@pytest.mark.parametrize("study", [name for name in AWKWARD if name != "many samples"])
+def test_awkward_experiments_give_a_whole_section(rng, study):
+    made = AWKWARD[study](rng)
+    n = made.values.shape[1]
+    columns = {"arm": np.where(np.arange(n) % 2, "a", "b"), "time": [None, *"uvwuvwuvwuvw"][:n]}
+    section = section_of(made, columns, {"factors": ("arm", "time")})
+    assert "nan" not in " ".join(section.findings)
+    assert not any("nan" in svg for name, svg in drawings(section).items() if "heatmap" not in name)

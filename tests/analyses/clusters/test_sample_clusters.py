@@ -74,6 +74,31 @@ def test_groups_within_subjects_are_found(rng):
     assert found.supported
 
 
+def test_a_coarse_split_is_kept_though_its_pairs_of_replicates_cannot_be_tested(rng):
+    made = groups(rng, (2,) * 6, shift=5)
+    made.values[300:500, :6] += 8
+    found = clusters_of(made, **QUICK)
+    assert adjusted_rand_score(made.labels // 3, found.cluster) == 1
+    assert found.supported
+
+
+def test_pairs_of_replicates_stay_clusters_where_no_coarser_split_is_distinct(rng):
+    made = groups(rng, (2,) * 4, shift=5)
+    found = clusters_of(made, **QUICK)
+    assert adjusted_rand_score(made.labels, found.cluster) == 1
+    assert found.structure is None
+
+
+def test_z_scores_are_clustered_on_all_genes(rng):
+    made = groups(rng, (6, 6))
+    values = made.values - made.values.mean(axis=1, keepdims=True)
+    values /= values.std(axis=1, keepdims=True)
+    values[:100] *= 0.99  # as rounding may leave them: the last by variance
+    found = clusters_of(Labelled(values), scale="z", genes=100, **QUICK)
+    assert adjusted_rand_score(made.labels, found.cluster) == 1
+    assert found.space.all_genes
+
+
 def test_an_outlier_is_named_and_joins_its_group(rng):
     made = groups(rng, (15, 15))
     with_outlier(rng, made.values)
@@ -101,8 +126,8 @@ def test_position_follows_a_gradient_and_orders_the_clusters(rng):
 def test_fine_clusters_are_nested_in_the_clusters(rng):
     found = clusters_of(groups(rng, (50, 30), nuisance=0.3), **QUICK)
     assert found.fine.nunique() > 4
-    assert list(found.fine.str.split(".").str[0]) == list(found.cluster)
-    assert len(found.tree) == found.fine.nunique() - 1
+    assert list(found.fine.str.split("-").str[0]) == list(found.cluster)
+    assert len(found.fine_centroids) == found.fine.nunique()
 
 
 def test_clusters_depend_on_neither_the_seed_nor_the_order_of_samples(rng):
