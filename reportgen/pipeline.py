@@ -96,13 +96,13 @@ class _Stages:
             self.adjusted,
             None if isinstance(self._known, Skipped) else self._known[1],
             self._spec.sample_clusters,
-            subjects=self._samples.subjects,
+            samples=self._samples,
             rng=self._stream("sample clusters"),
             workers=self._workers,
         )
         if isinstance(clusters, Skipped):
             return clusters, Associations()
-        targets = pd.DataFrame({"clusters": clusters.cluster, "position": clusters.position})
+        targets = clusters.targets
         sizes = self.adjusted.library_sizes
         extra = None if sizes is None else pd.DataFrame({LIBRARY_SIZE: sizes}, targets.index)
         return clusters, associate(targets, self._samples, rng=self._stream("clinic"), extra=extra)

@@ -151,7 +151,7 @@ def _coherence(_: Plan, results: Results, __: SampleLayout) -> Section:
 
 def _clusters(plan: Plan, results: Results, _: SampleLayout) -> Section:
     if isinstance(results.clusters, Skipped):
-        return _skipped("clusters", "Clusters and the clinic", results.clusters)
+        return _skipped("clusters", "Sample clusters", results.clusters)
     return sample_clusters_section(
         results.clusters,
         results.adjusted,

@@ -5,6 +5,10 @@ _REFERENCES = {
         "Ashburner M, et al. (2000). Gene Ontology: tool for the unification of biology. Nat "
         "Genet 25:25–29."
     ),
+    "Barber and Candès 2015": (
+        "Barber RF, Candès EJ (2015). Controlling the false discovery rate via knockoffs. Ann "
+        "Stat 43:2055–2085."
+    ),
     "Benjamini and Hochberg 1995": (
         "Benjamini Y, Hochberg Y (1995). Controlling the false discovery rate: a practical and "
         "powerful approach to multiple testing. J R Stat Soc B 57:289–300."
@@ -29,6 +33,10 @@ _REFERENCES = {
     "Goeman and Bühlmann 2007": (
         "Goeman JJ, Bühlmann P (2007). Analyzing gene expression data in terms of gene sets: "
         "methodological issues. Bioinformatics 23:980–987."
+    ),
+    "Grambsch and Therneau 1994": (
+        "Grambsch PM, Therneau TM (1994). Proportional hazards tests and diagnostics based on "
+        "weighted residuals. Biometrika 81:515–526."
     ),
     "Henegar et al. 2006": (
         "Henegar C, Cancello R, Rome S, Vidal H, Clément K, Zucker JD (2006). Clustering "
@@ -72,6 +80,9 @@ _REFERENCES = {
         "Martens M, et al. (2021). WikiPathways: connecting communities. Nucleic Acids Res "
         "49:D613–D621."
     ),
+    "Meinshausen 2008": (
+        "Meinshausen N (2008). Hierarchical testing of variable importance. Biometrika 95:265–278."
+    ),
     "Montaner et al. 2009": (
         "Montaner D, Minguez P, Al-Shahrour F, Dopazo J (2009). Gene set internal coherence in "
         "the context of functional profiling. BMC Genomics 10:197."
@@ -91,9 +102,21 @@ _REFERENCES = {
         "Rousseeuw PJ (1987). Silhouettes: a graphical aid to the interpretation and validation "
         "of cluster analysis. J Comput Appl Math 20:53–65."
     ),
+    "Seabold and Perktold 2010": (
+        "Seabold S, Perktold J (2010). Statsmodels: econometric and statistical modeling with "
+        "Python. Proc 9th Python in Science Conf, 92–96."
+    ),
     "Smyth 2004": (
         "Smyth GK (2004). Linear models and empirical Bayes methods for assessing differential "
         "expression in microarray experiments. Stat Appl Genet Mol Biol 3:Article 3."
+    ),
+    "Smyth et al. 2005": (
+        "Smyth GK, Michaud J, Scott HS (2005). Use of within-array replicate spots for assessing "
+        "differential expression in microarray experiments. Bioinformatics 21:2067–2075."
+    ),
+    "Soneson et al. 2015": (
+        "Soneson C, Love MI, Robinson MD (2015). Differential analyses for RNA-seq: "
+        "transcript-level estimates improve gene-level inferences. F1000Research 4:1521."
     ),
     "Storey et al. 2004": (
         "Storey JD, Taylor JE, Siegmund D (2004). Strong control, conservative point estimation "

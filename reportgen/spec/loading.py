@@ -10,6 +10,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from reportgen.errors import SPEC, Fault, Faults, InputError, did_you_mean, input_error
+from reportgen.spec.folders import MATRIX_KEYS, is_several, sample_files
 from reportgen.spec.root import Spec
 from reportgen.wording import listing
 
@@ -22,7 +23,12 @@ def load_spec(path: Path) -> Spec:
         raise InputError(*map(_fault, error.errors())).in_spec(path.name) from None
     faults = Faults()
     for key, named in spec.input_paths().items():
-        if not named.exists():
+        if key in MATRIX_KEYS and is_several(named):
+            if not sample_files(named):
+                cause = f"{named} stands for no files of one sample each."
+                fix = 'Give a pattern that fits them, such as "counts/*.txt".'
+                faults.add(path.name, key, cause, fix)
+        elif not named.exists():
             neighbours = [other.name for other in named.parent.glob("*")]
             fix = did_you_mean(named.name, neighbours, "Paths are relative to the spec's folder.")
             faults.add(path.name, key, f"{named} does not exist.", fix)

@@ -13,6 +13,7 @@ from reportgen.spec.classes import ClassOptions
 from reportgen.spec.coherence import CoherenceOptions
 from reportgen.spec.comparison import ComparisonOptions
 from reportgen.spec.expression import ExpressionOptions
+from reportgen.spec.folders import MATRIX_KEYS, files_read
 from reportgen.spec.modules import ModuleOptions
 from reportgen.spec.sample_clusters import SampleClusterOptions
 from reportgen.spec.samples import SampleOptions
@@ -70,8 +71,10 @@ class Spec(Options):
 
     def input_files(self) -> list[Path]:
         """Return every file that the spec names or that lies in a folder it names, once each."""
-        named = self.input_paths().values()
-        files = (f for path in named for f in (sorted(path.glob("[!.]*")) or [path]))
+        files: list[Path] = []
+        for key, path in self.input_paths().items():
+            is_matrix = key in MATRIX_KEYS
+            files += files_read(path) if is_matrix else sorted(path.glob("[!.]*")) or [path]
         return list(dict.fromkeys(file for file in files if file.is_file()))
 
     def with_formats(self, formats: Format | Sequence[Format] | None) -> "Spec":
