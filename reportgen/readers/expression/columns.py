@@ -1,6 +1,7 @@
 """Which column of a table names the genes, and which are samples."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 
@@ -188,6 +189,9 @@ def find_samples(
     if names != whole and len(_listed_columns(whole, listed, exactly=True)) >= MIN_SAMPLES:
         names = whole
     certain = _listed_columns(names, listed)
+    if certain:
+        uses = Counter(names.values())
+        names = {c: name for c, name in names.items() if c in certain or uses[name] == 1}
     if patterns:
         spared = certain | {column for column in names if table.names[column] in patterns}
         kept = _without_summaries(glance.values, names, spared)

@@ -1,5 +1,6 @@
 """Headers of more than one row: merged cells above the names, or labels below them."""
 
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -51,8 +52,16 @@ def join_header_rows(table: Table) -> Headed:
 
 def lacks_header(table: Table) -> bool:
     """Tell whether the first row is a gene's; samples may still be named by numbers."""
-    first, *rest = table.names
-    return bool(rest) and all(map(is_number, rest)) and not heads_identifiers(first)
+    words = [table.names[0], *(name for name in table.names[1:] if not is_number(name))]
+    if len(table.names) < 2 or not is_number(table.names[-1]):
+        return False
+    if len(words) > 2 or (len(words) == 2 and words[1] != table.names[1]):
+        return False  # a gene has at most an identifier and a symbol before its values
+    # NCBI's identifiers, "gene12" and "gene-Actb", sound like headings.
+    ids = (table.names[0], table.take(np.arange(1)).text(0)[0])
+    if all(re.match(r"gene(\d|[-:]\w)", name) for name in ids):
+        return True
+    return not any(heads_identifiers(w) or DESCRIBES_GENE.fullmatch(name_key(w)) for w in words)
 
 
 def _are_lacking(names: list[str], numeric: list[int]) -> bool:

@@ -10,8 +10,6 @@ from reportgen.readers.text.table import name_key
 
 Measure = Literal["counts", "intensity", "linear", "ct"]
 
-FEATURECOUNTS = ["Geneid", "Chr", "Start", "End", "Strand", "Length"]
-
 # Whole headings, as `name_key` gives them.
 NAMES_GENE = re.compile(
     r"(ncbi)?entrez(gene)?(id)?|locuslink|geneid|(gene|hugo|hgnc)?symbol|genename|hgncid"

@@ -24,7 +24,6 @@ from reportgen.readers.expression.gct import is_cls, is_gct, read_gct
 from reportgen.readers.expression.geo import is_geo, read_geo_matrix
 from reportgen.readers.expression.h5ad import is_hdf5, read_h5ad
 from reportgen.readers.expression.header_rows import Headed, join_header_rows
-from reportgen.readers.expression.headings import FEATURECOUNTS
 from reportgen.readers.expression.matrix import (
     GIVE_A_FOLDER,
     MIN_SAMPLES,
@@ -200,8 +199,6 @@ def _from_table(
     matrix = replace(
         matrix, columns=choice.pattern, about_samples=pd.DataFrame(labels, dtype="str")
     )
-    if table.names[: len(FEATURECOUNTS)] == FEATURECOUNTS:
-        matrix = replace(matrix, measure=matrix.measure or "counts")
     if choice.pattern:
         matrix = matrix.noting(f'The samples are the columns "{choice.pattern}" of {table.file}.')
     if others := sorted(matrix.about_rows.columns, key=natural_key):

@@ -22,6 +22,7 @@ GIVE_A_FOLDER = (
     '"counts/*.txt", as the matrix.'
 )
 
+_FEATURECOUNTS = ["Geneid", "Chr", "Start", "End", "Strand", "Length"]
 _FAULTS_SHOWN = 5
 _ROWS_AT_A_GLANCE = 200
 
@@ -115,6 +116,7 @@ def read_columns(
     reached = columns < table.widths.min()
     values, kept = _values(table, columns[reached], is_required[reached])
     others = sorted(set(table.columns) - {id_column, *kept})
+    measure = measure_of([table.names[column] for column in kept])
     matrix = Matrix(
         file=table.file,
         values=values,
@@ -123,7 +125,7 @@ def read_columns(
         about_rows=text_frame(table, [column for column in others if table.names[column]]),
         id_heading=table.names[id_column],
         sheet=table.sheet,
-        measure=measure_of([table.names[column] for column in kept]),
+        measure=measure or ("counts" if table.names[:6] == _FEATURECOUNTS else None),
     )
     return matrix, kept
 

@@ -163,8 +163,7 @@ def _with_headings(table: Table) -> Table:
     if width == 4 and table.text(0)[0] == "N_unmapped":
         return replace(table, names=["gene_id", *_STRANDS])
     between = ["gene_name", *(f"column {n}" for n in range(3, width))][: width - 2]
-    is_htseq = table.text(0).str.fullmatch(f"(?:{SUMMARY_ROW})").any()
-    return replace(table, names=["gene_id", *between, "count" if is_htseq else "value"])
+    return replace(table, names=["gene_id", *between, "value"])
 
 
 def _find_layout(table: Table, wanted: Sequence[str]) -> _Layout:

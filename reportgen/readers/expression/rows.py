@@ -34,6 +34,8 @@ def without_other_rows(matrix: Matrix) -> Matrix:
     if drop.any():
         rows = count(int(drop.sum()), "summary row")
         matrix = matrix.noting(f"Dropped {rows} of {matrix.file}: {listing(sorted(ids[drop]))}.")
+    if "__no_feature" in ids[drop].tolist():  # HTSeq's files have no headings to say so
+        matrix = replace(matrix, measure=matrix.measure or "counts")
     marked = []
     for kind, (heading, prefix) in _NOT_PROTEINS.items():
         found = ids.str.match(f"(?:{prefix})").to_numpy(copy=True)

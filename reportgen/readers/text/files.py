@@ -72,7 +72,8 @@ def plain_text(content: bytes, file: str) -> bytes:
     if text is None:
         fix = 'Unpack it (only gzip is read), or save it as "CSV UTF-8" or .xlsx.'
         raise input_error(file, "", "It is neither text nor a workbook.", fix)
-    return plain_lines(text)
+    text = text.removeprefix(BOM_UTF8)
+    return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text
 
 
 def _as_utf8(content: bytes) -> bytes | None:
@@ -83,12 +84,6 @@ def _as_utf8(content: bytes) -> bytes | None:
     if encoding == "ascii":  # spares two copies of a large file
         return content
     return None if encoding is None else content.decode(encoding, "replace").encode()
-
-
-def plain_lines(content: bytes) -> bytes:
-    """Drop a byte-order mark, and make every line end "\\n"."""
-    content = content.removeprefix(BOM_UTF8)
-    return content.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in content else content
 
 
 def read_text(path: Path) -> str:
