@@ -2,92 +2,112 @@
 
 import json
 import os
+import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from reportgen.annotation import Annotation
+from reportgen.arrays import Floats
+from reportgen.commands.init_designs import Keys
 from reportgen.commands.suggestions import Suggestions, suggest
 from reportgen.errors import InputError, input_error
 from reportgen.readers.annotation.loading import read_annotation
 from reportgen.readers.expression.loading import SamplesInRowsError
 from reportgen.readers.expression.probes import gene_names
-from reportgen.readers.expression.scale import plain_scale, weigh_values
-from reportgen.readers.samples.columns import Cells
-from reportgen.readers.samples.loading import describe_samples
+from reportgen.readers.expression.scale import settle_scale, weigh_values
 from reportgen.readers.study import Files, read_files, values_of
 from reportgen.readers.text.workbook import sheet_names
 from reportgen.remarks import Skipped
-from reportgen.samples import Samples
 from reportgen.spec.annotation import AnnotationOptions
 from reportgen.spec.expression import ExpressionOptions
 from reportgen.spec.samples import SampleOptions
 from reportgen.wording import count, listing
 
 _WIDTH = 96
+_OPENING = (
+    "# Paths are relative to this file. To take up a suggestion, remove the # before it.",
+    'title = "Gene-expression report"',
+)
 
 
-def write_spec(expression: Path, samples: Path | None, out: Path) -> list[str]:
+def write_spec(
+    expression: Path, samples: Path | None, out: Path, probes: Path | None = None
+) -> list[str]:
     """Write a spec to `out`, which must be new, and return the lines to print."""
     if out.exists():
         raise input_error(str(out), "", "It exists already.", "Choose another name with --out.")
-    files, matrix_options, sample_options = _read(expression, samples)
+    files, options, tables = _read(ExpressionOptions(file=expression, probes=probes), samples)
     try:
-        described, remarks = describe_samples(files.joined, sample_options, ())
+        ideas = suggest(files)
     except InputError as error:
         raise error.in_spec((samples or expression).name) from None
-    columns = files.joined.columns
-    cells = {name: Cells(name, columns[name].of(described.table.index)) for name in columns}
-    ideas = suggest(cells, described.table)
-    evidence = weigh_values(values_of(files, described.names))
-    scale = plain_scale(evidence, from_array=files.from_array)
-    names = gene_names(files.matrix, None, None)[0].names
-    is_human = not isinstance(read_annotation(AnnotationOptions(), names), Skipped)
-    may_be_probes = files.from_array and names is files.matrix.row_ids
+    matrix = files.matrix
+    values = values_of(files, ideas.samples.names)
+    evidence, (scale, question) = weigh_values(values), _scale_or_question(files, values)
+    names = gene_names(matrix, files.probes, None)[0].names
+    annotation = read_annotation(
+        AnnotationOptions(), names, gene_ids=matrix.row_ids, others=matrix.about_rows
+    )
+    needs_map = files.from_array and not probes and isinstance(annotation, Skipped)
 
-    size = f"{count(len(names), 'row')} and {count(len(described.names), 'sample')}"
+    size = f"{count(len(names), 'row')} and {count(len(ideas.samples.names), 'sample')}"
+    keys = {"sheet": matrix.sheet, "columns": matrix.columns, "samples_in": options.samples_in}
     lines = [
-        "# Paths are relative to this file. To take up a suggestion, remove the # before it.",
-        'title = "Gene-expression report"',
+        *_OPENING,
         "",
         "[expression]",
         f"file = {_path(expression, out)}  # {size}",
-        *([f"sheet = {_quoted(files.matrix.sheet)}"] if files.matrix.sheet else []),
-        *(['samples_in = "rows"'] if matrix_options.samples_in else []),
-        f'scale = "{scale}"  # {evidence}'
-        if scale
-        else f'# scale = "linear"  # REQUIRED: log2, linear or counts. It holds {evidence}',
-        *(['# probes = "GPL.annot.gz"  # the genes of these probes'] if may_be_probes else []),
-        *_samples_table(sample_options, described, ideas, out),
-        *_annotation_table(is_human, may_be_probes),
+        *_lines({key: value for key, value in keys.items() if value}),
+        *([f'scale = "{scale}"  # {evidence}'] if scale else _comment(f"REQUIRED: {question}")),
+        *([f"probes = {_path(probes, out)}"] if probes else []),
+        *(['# probes = "GPL.annot.gz"  # the genes of these probes'] if needs_map else []),
+        *_samples_table(tables, ideas, out),
+        *_annotation_table(annotation),
         *_comparison_tables(ideas),
     ]
-    _write(out, "\n".join(lines) + "\n")
+    _write(out, lines)
 
-    variables = [name for name in described.variables if name not in ideas.follow_up]
-    told = [f"Wrote {out}: {size}.", f"Scale: {scale or 'not plain'} ({evidence})."]
-    told.append(f"Variables: {listing(variables, 12) or 'none'}.")
-    told += (files.matrix.remarks + remarks).cautions
-    if may_be_probes:
+    told = [f"Wrote {out}: {size}.", f"Scale: {scale} ({evidence})." if scale else question]
+    told += _account(ideas)
+    told += (matrix.remarks + ideas.remarks).cautions
+    if needs_map:
         told.append("The rows look like probes: name a table of their genes as `probes`.")
-    elif not is_human:
-        told.append("The genes are not plainly human: add [annotation] to have terms tested.")
-    first = "" if scale else "set `scale` in the spec, then "
+    elif isinstance(annotation, Skipped):
+        told.append("The organism is not a built-in one: add [annotation] to have terms tested.")
+    unset = ["`scale`"] * (not scale) + ["`subject`"] * bool(ideas.unclear_subject)
+    first = f"set {listing(unset)} in the spec, then " if unset else ""
     return [*told, f"Next: {first}reportgen build {out}"]
 
 
-def _read(expression: Path, samples: Path | None) -> tuple[Files, ExpressionOptions, SampleOptions]:
-    options = ExpressionOptions(file=expression)
+def _read(
+    options: ExpressionOptions, samples: Path | None
+) -> tuple[Files, ExpressionOptions, Sequence[Path]]:
     tables = SampleOptions(file=_sample_files(samples) if samples else ())
-    if samples is None and len(sheet_names(expression)) > 1:
+    if samples is None and len(sheet_names(options.file)) > 1:
         with suppress(InputError):  # then no other sheet is about the samples
-            own = SampleOptions(file=(expression,))
-            return read_files(options, own), options, own
+            return read_files(options, SampleOptions(file=(options.file,))), options, [options.file]
     try:
-        return read_files(options, tables), options, tables
+        return read_files(options, tables), options, tables.file
     except SamplesInRowsError:
-        options = ExpressionOptions(file=expression, samples_in="rows")
-        return read_files(options, tables), options, tables
+        options = options.model_copy(update={"samples_in": "rows"})
+        return read_files(options, tables), options, tables.file
+
+
+def _scale_or_question(files: Files, values: Floats) -> tuple[str, str]:
+    try:
+        scale, _ = settle_scale(
+            values,
+            None,
+            from_array=files.from_array,
+            file=files.matrix.file,
+            key="expression.scale",
+            hint=files.scale_hint,
+        )
+    except InputError as error:
+        return "", str(error)
+    return scale, ""
 
 
 def _sample_files(path: Path) -> tuple[Path, ...]:
@@ -99,69 +119,87 @@ def _sample_files(path: Path) -> tuple[Path, ...]:
     return (path,)
 
 
-def _samples_table(
-    options: SampleOptions, samples: Samples, ideas: Suggestions, out: Path
-) -> Iterator[str]:
-    yield ""
-    if not (options.file or samples.variables or samples.unused):
-        yield from ("# [samples]", '# file = "samples.tsv"  # a row for each sample')
-        return
-    yield "[samples]"
-    if paths := [_path(path, out) for path in options.file]:
+def _account(ideas: Suggestions) -> Iterator[str]:
+    samples = ideas.samples
+    yield f"Variables: {listing(samples.variables, 12) or 'none'}."
+    if samples.subjects is not None:
+        yield f"Subjects: {samples.subjects.nunique():,}, by {samples.subjects.name}."
+    if samples.batches:
+        yield f"Batches: {listing(samples.batches)}."
+    if ideas.derive:
+        source = next(iter(ideas.derive.values()))["from"]
+        yield f'The groups were cut out of "{source}": check them with `reportgen check`.'
+    yield from (f"Comparison: {keys['name']}" for keys in ideas.comparisons)
+    if ideas.further and not ideas.comparisons:
+        yield "The files do not settle what to compare: the spec has suggestions."
+    elif not ideas.comparisons:
+        yield "No groups were found to compare: a sample table can give them."
+
+
+def _samples_table(files: Sequence[Path], ideas: Suggestions, out: Path) -> Iterator[str]:
+    samples = ideas.samples
+    yield from ("", "[samples]")
+    if paths := [_path(path, out) for path in files]:
         yield f"file = {paths[0]}" if len(paths) == 1 else f"file = [{', '.join(paths)}]"
-    yield from _array("variables", [v for v in samples.variables if v not in ideas.follow_up])
+    else:
+        yield '# file = "samples.tsv"  # a row for each sample'
+    yield from _lines({f"derive.{_key(name)}": rule for name, rule in ideas.derive.items()})
+    guessed = {f"derive.{_key(name)}": rule for name, rule in ideas.further_derive.items()}
+    yield from (f"# {line}" for line in _lines(guessed))
+    if samples.variables:
+        yield from _comment(f"Analysed: {listing(samples.variables, most=30)}.")
     if samples.unused:
         unused = listing((f"{name} ({why})" for name, why in samples.unused.items()), most=12)
-        yield from (f"# {line}" for line in textwrap.wrap(f"Left out: {unused}.", _WIDTH))
-    if ideas.subject:
-        yield f"# subject = {_quoted(ideas.subject)}  # if these samples come from one person"
-    if ideas.batches:
-        yield f"# adjust_for = [{_quoted(ideas.batches[0])}]  # takes this effect out"
-    if ideas.order:
-        yield f"# order_by = [{', '.join(map(_quoted, ideas.order))}]  # columns of the heatmaps"
+        yield from _comment(f"Left out: {unused}.")
+    if ideas.unclear_subject:
+        column = _toml(ideas.unclear_subject)
+        yield f"# subject = {column}  # REQUIRED: this if it marks repeats, and else false"
+    elif samples.subjects is not None:
+        column = _toml(samples.subjects.name)
+        yield f"# subject = false  # if the samples that share a {column} are independent"
+    if samples.batches:
+        batch = _toml(samples.batches[0])
+        yield f"# adjust_for = [{batch}]  # takes it out of modules and clusters too"
     if ideas.survival:
-        time, event = map(_quoted, ideas.survival)
-        yield f"# survival = {{ time = {time}, event = {event} }}"
-    if not samples.variables:
-        source = "title" if "title" in samples.unused else "sample"
-        yield f"# derive = {{ group = {{ from = \"{source}\", pattern = '^\\D+' }} }}"
+        yield f"# survival = {_toml(dict(zip(('time', 'event'), ideas.survival, strict=True)))}"
 
 
-def _annotation_table(is_human: bool, may_be_probes: bool) -> list[str]:
-    if is_human:
-        return ["", "# The genes are human, so the built-in annotation is used."]
+def _annotation_table(annotation: Annotation | Skipped) -> list[str]:
+    if isinstance(annotation, Annotation):
+        return ["", f"# The built-in {annotation.organism} annotation is used."]
     return [
         "",
-        "# Human genes need no annotation once the probes are mapped. For other organisms:"
-        if may_be_probes
-        else "# The genes are not plainly human, so terms need annotation:",
+        "# The genes are not plainly those of a built-in organism, so terms need annotation:",
         "# [annotation]",
         '# directory = "annotation"  # made by: reportgen fetch ORGANISM --out annotation',
     ]
 
 
 def _comparison_tables(ideas: Suggestions) -> Iterator[str]:
-    for idea in ideas.comparisons:
-        name = f"{idea.variable}: {idea.case} vs {idea.control}" if idea.case else idea.variable
-        keys = {"name": name, "variable": idea.variable, "case": idea.case, "control": idea.control}
-        yield from ("", "# [[comparison]]")
-        yield from (f"# {key} = {_quoted(value)}" for key, value in keys.items() if value)
+    for mark, tables in (("", ideas.comparisons), ("# ", ideas.further)):
+        for keys in tables:
+            yield ""
+            yield from (mark + line for line in ("[[comparison]]", *_lines(keys)))
 
 
-def _array(key: str, items: Sequence[str]) -> list[str]:
-    quoted = list(map(_quoted, items))
-    if len(line := f"{key} = [{', '.join(quoted)}]") <= _WIDTH:
-        return [line] if items else []
-    lines = ["   "]
-    for item in quoted:
-        if len(lines[-1]) + len(item) > _WIDTH and lines[-1].strip():
-            lines.append("   ")
-        lines[-1] += f" {item},"
-    return [f"{key} = [", *lines, "]"]
+def _comment(text: str) -> list[str]:
+    return [f"# {line}" for line in textwrap.wrap(text, _WIDTH)]
 
 
-def _quoted(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)  # TOML's strings take JSON's escapes
+def _lines(keys: Keys) -> list[str]:
+    return [f"{key} = {_toml(value)}" for key, value in keys.items()]
+
+
+def _key(name: str) -> str:
+    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _toml(name)
+
+
+def _toml(value: object) -> str:
+    if isinstance(value, dict):
+        return f"{{ {', '.join(_lines({_key(key): item for key, item in value.items()}))} }}"
+    if "\\" in str(value) and "'" not in str(value):
+        return f"'{value}'"
+    return json.dumps(value, ensure_ascii=False)  # TOML's strings take JSON's escapes
 
 
 def _path(path: Path, out: Path) -> str:
@@ -169,14 +207,14 @@ def _path(path: Path, out: Path) -> str:
     folder = out.parent.resolve()
     if target.drive == folder.drive:
         target = Path(os.path.relpath(target, folder))
-    return _quoted(target.as_posix())
+    return _toml(target.as_posix())
 
 
-def _write(out: Path, text: str) -> None:
+def _write(out: Path, lines: Sequence[str]) -> None:
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
         with out.open("x", encoding="utf-8") as stream:
-            stream.write(text)
+            stream.write("\n".join(lines) + "\n")
     except OSError as error:
         cause = f"It cannot be written: {error.strerror}."
         raise input_error(str(out), "", cause, "Choose another place with --out.") from None
