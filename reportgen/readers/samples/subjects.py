@@ -26,7 +26,6 @@ _ONE_SAMPLE = re.compile(r"sam[ned][a-z]?\d+|[sed]r[sx]\d+|gsm\d+")  # accession
 _MOST_REPEATS = 12
 
 # The correlation within labels that it takes, where the table alone leaves a doubt.
-_PAIRED = 0.1  # to pair samples by mistake costs little
 _DOUBTFUL = 0.15
 _CODED = 0.25
 _STRONG = 0.5
@@ -156,7 +155,7 @@ class _Candidate:
             self.others[name].is_headed(vocabulary.SEX, vocabulary.GENOTYPE) for name in varying
         )
         if is_inborn or cells.is_headed(vocabulary.ANIMAL):
-            return self._as_counted(_PAIRED)
+            return self._as_counted()
         return whole
 
     def as_shown(self) -> Subjects | None:
@@ -164,11 +163,11 @@ class _Candidate:
         cells, n_levels = self.cells, len(self.cells.levels)
         is_replicate = cells.is_headed(vocabulary.REPLICATE)
         if cells.is_counter and self._varying(self.codes):
-            return self._as_counted(_STRONG if is_replicate else _PAIRED)
+            return self._as_counted()
         if n_levels < 3:
             return None
         if self._is_crossed():
-            needed = _PAIRED if cells.all_numbers else 0
+            needed = _to_pair(self.codes) if cells.all_numbers else 0
         elif n_levels < 4:
             return None
         elif self._varying(self.codes) or not self.others:
@@ -188,22 +187,25 @@ class _Candidate:
             return False
         return self._likeness(self.codes) >= _DOUBTFUL
 
-    def _as_counted(self, needed: float) -> Subjects | None:
+    def _as_counted(self) -> Subjects | None:
         """Weigh whether number 1 is one individual throughout, or another in each group."""
         restarts = [name for name in self._varying(self.codes) if not self.others[name].is_time]
         readings = dict.fromkeys([(), *((name,) for name in restarts[:4]), tuple(restarts)])
+        is_replicate = self.cells.is_headed(vocabulary.REPLICATE)
         found, best = None, 0.0
         for within in readings:
             codes = joint(self.codes, *(self.others[name].codes for name in within))
             if not 3 <= n_groups(codes) < len(codes):
                 continue
-            is_replicated = self._varying(codes) and not self._is_crossed(codes)
-            if is_replicated and n_groups(codes) < 4:
-                continue
-            least = _STRONG if is_replicated or not self._varying(codes) else needed
-            likeness = self._likeness(codes)
-            if likeness >= least and likeness > 1.3 * best:
-                found, best = Subjects(self.cells.name, codes, within), likeness
+            if self._is_crossed(codes):
+                needed = _STRONG if is_replicate else _to_pair(codes)
+            else:
+                needed = _STRONG if self._varying(codes) else _CODED
+                needed = needed if n_groups(codes) >= 4 else np.inf
+            # A finer reading inherits what is alike in a coarser one, so it must do better.
+            if (likeness := self._likeness(codes)) > 1.3 * best:
+                found = Subjects(self.cells.name, codes, within) if likeness >= needed else None
+                best = likeness
         return found
 
     def _is_small(self) -> bool:
@@ -246,3 +248,8 @@ class _Candidate:
             if 2 * n_groups(finer) <= n_groups(finer, codes):
                 cells = finer
         return self.likeness.within(codes, cells)
+
+
+def _to_pair(codes: Ints) -> float:
+    """Return the correlation that it takes to pair samples: a few pairs are alike by chance."""
+    return max(0.1, 1.2 / n_groups(codes))

@@ -83,7 +83,7 @@ CONTROL = _holding(
 )
 WEAK_CONTROL = re.compile(
     r"con|cont|nt|nc|ev|ut|gfp|none|neg|negative|false|no|minus|off|fl fl|flox flox|input"
-    r"|(day |d|t)?0( ?[^\W\d]+)?"
+    r"|(day |d|t)?0\D*"
 )
 FIRST_STAGE = _holding(r"virgin|na[iï]ve|baseline|resting|young|undifferentiated")
 TIME_LABEL = re.compile(r"\d+( \d+)? ?(min|h|hr|hour|d|day|w|wk|week)s?|(day|week) ?\d+")
