@@ -3,15 +3,18 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+import pandas as pd
+
 from reportgen.analyses.comparisons.design import Design
 from reportgen.analyses.comparisons.wording import describe_design
 from reportgen.gene_lists import GeneLists
 from reportgen.plan import Plan, make_plan
+from reportgen.readers.samples.columns import MAX_LEVELS
 from reportgen.remarks import Remarks, Skipped
 from reportgen.samples import Samples
 from reportgen.spec.loading import load_spec
 from reportgen.variables import kind_of
-from reportgen.wording import count, listing
+from reportgen.wording import count, listing, significant_digits
 
 
 def check_spec(path: Path) -> list[str]:
@@ -22,6 +25,7 @@ def check_spec(path: Path) -> list[str]:
         remarks += Remarks() if isinstance(part, Skipped) else part.remarks
     return [
         *(f"{topic + ':':13}{text}" for topic, text in _understood(plan)),
+        *_disclosed(plan.study.samples),
         *(f"Note: {note}" for note in remarks.notes),
         *(f"Caution: {caution}" for caution in remarks.cautions),
         *(f"Advice: {advice}" for advice in remarks.advice),
@@ -49,12 +53,36 @@ def _of_samples(samples: Samples) -> Iterator[tuple[str, str]]:
     yield "Variables", listing(kinds, most=60) or "none"
     if samples.unused:
         yield "Not used", listing((f"{name} ({why})" for name, why in samples.unused.items()), 60)
+    if samples.factors:
+        yield "Experiment", " x ".join(samples.factors)
+    if samples.batches:
+        yield "Batches", listing(samples.batches)
     if samples.subjects is not None:
         yield "Subjects", f"{samples.subjects.nunique():,}, by {samples.subjects.name}"
     if samples.survival:
         yield "Survival", f"{samples.survival.time_name} and {samples.survival.event_name}"
     if samples.adjust_for:
         yield "Taken out", listing(samples.adjust_for)
+
+
+def _disclosed(samples: Samples) -> Iterator[str]:
+    yield "The report will disclose every column's heading, and of the samples:"
+    yield f"  their names: {listing(samples.names, most=4)}"
+    for name, column in samples.table.items():
+        if name not in samples.unused:
+            change = f"; {samples.masked[str(name)]}" if name in samples.masked else ""
+            yield f"  {name}: {_values_of(column)}{change}"
+    if samples.survival:
+        yield f"  {samples.survival.time_name} and {samples.survival.event_name}: as curves"
+
+
+def _values_of(column: pd.Series) -> str:
+    if not column.count():
+        return "nothing"
+    if kind_of(column) == "numeric":
+        return f"from {significant_digits(column.min())} to {significant_digits(column.max())}"
+    sizes = column.value_counts(sort=False).items()
+    return listing((f"{level} ({n:,})" for level, n in sizes if n), most=MAX_LEVELS)
 
 
 def _of_comparison(comparison: Design | GeneLists) -> str:

@@ -6,6 +6,7 @@ import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from reportgen.annotation import Annotation
@@ -14,9 +15,11 @@ from reportgen.commands.init_designs import Keys
 from reportgen.commands.suggestions import Suggestions, suggest
 from reportgen.errors import InputError, input_error
 from reportgen.readers.annotation.loading import read_annotation
+from reportgen.readers.expression.columns import ResultsTableError
 from reportgen.readers.expression.loading import SamplesInRowsError
 from reportgen.readers.expression.probes import gene_names
 from reportgen.readers.expression.scale import settle_scale, weigh_values
+from reportgen.readers.expression.transcripts import NoTranscriptMapError
 from reportgen.readers.study import Files, read_files, values_of
 from reportgen.readers.text.workbook import sheet_names
 from reportgen.remarks import Skipped
@@ -38,7 +41,13 @@ def write_spec(
     """Write a spec to `out`, which must be new, and return the lines to print."""
     if out.exists():
         raise input_error(str(out), "", "It exists already.", "Choose another name with --out.")
-    files, options, tables = _read(ExpressionOptions(file=expression, probes=probes), samples)
+    try:
+        files, options, tables = _read(ExpressionOptions(file=expression, probes=probes), samples)
+    except ResultsTableError:
+        return _write_results_spec(expression, out)
+    except NoTranscriptMapError as error:
+        fix = "Give a table of transcripts and their genes, or a GTF file, with --probes."
+        raise InputError(*(replace(fault, fix=fix) for fault in error.faults)) from None
     try:
         ideas = suggest(files)
     except InputError as error:
@@ -79,6 +88,26 @@ def write_spec(
     unset = ["`scale`"] * (not scale) + ["`subject`"] * bool(ideas.unclear_subject)
     first = f"set {listing(unset)} in the spec, then " if unset else ""
     return [*told, f"Next: {first}reportgen build {out}"]
+
+
+def _write_results_spec(results: Path, out: Path) -> list[str]:
+    name = results.name.removesuffix(".gz").rpartition(".")[0] or results.name
+    lines = [
+        *_OPENING,
+        "",
+        "# With the matrix too, the report would have modules, clusters and each gene's plot.",
+        "# [expression]",
+        '# file = "counts.tsv"',
+        "",
+        "[[comparison]]",
+        f"name = {_toml(name)}",
+        f"results = {_path(results, out)}",
+        '# case = "treated"  # the side on which a positive fold change is higher',
+        '# control = "control"',
+    ]
+    _write(out, lines)
+    told = f"Wrote {out}: {results.name} holds results made elsewhere, and no samples."
+    return [told, f"Next: reportgen build {out}"]
 
 
 def _read(
