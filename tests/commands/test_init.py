@@ -14,7 +14,7 @@ from tests.readers.made import VALUES, matrix_text, refusal, text_of, write
 from tests.readers.samples.made import alike_within, each
 
 COHORT = {
-    'the "arm"': ["healthy", "ill\'s"] * 6,
+    'the "arm"': ["healthy", "ill's"] * 6,
     "age": [34, 51, 47, 62, 29, 70, 55, 41, 38, 66, 59, 44],
     "batch": [1, 1, 1, 2, 2, 2] * 2,
     "os_months": [3.5, 9, 12, 20, 7, 30, 2, 5, 8, 14, 22, 6],

@@ -60,5 +60,7 @@ def test_init_check_and_build_disclose_nothing_private(tmp_path):
     secrets = ["zebedee", *RARE, *(cell for cells in PRIVATE.values() for cell in cells)]
     found = [(name, s) for name, text in outputs.items() for s in secrets if s in text]
     assert not found
-    words = {word.strip(",;.()") for name in ("report.pdf", "terminal") for word in outputs[name].split()}
+    words = {
+        word.strip(",;.()") for name in ("report.pdf", "terminal") for word in outputs[name].split()
+    }
     assert not words & {"137.9", "138", "38.2"}
