@@ -87,6 +87,5 @@ def _values_of(column: pd.Series) -> str:
 
 def _of_comparison(comparison: Design | GeneLists) -> str:
     if isinstance(comparison, GeneLists):
-        lists = f"{len(comparison.up):,} up and {len(comparison.down):,} down"
-        return f"{comparison.name}: {lists}, of {count(len(comparison.genes), 'gene')}"
+        return f"{comparison.name}: {comparison.summary}"
     return f"{comparison.options.name}: {describe_design(comparison)}"

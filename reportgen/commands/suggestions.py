@@ -14,13 +14,12 @@ from reportgen.commands.init_designs import Keys, any_difference, compare, compa
 from reportgen.commands.init_names import group_pattern, split_factors
 from reportgen.errors import Faults, InputError
 from reportgen.levels import match_name
-from reportgen.readers.samples import vocabulary
 from reportgen.readers.samples.choice import with_derived
 from reportgen.readers.samples.columns import Cells
 from reportgen.readers.samples.disclosure import RARE, is_of_a_design
 from reportgen.readers.samples.labels import control_of
 from reportgen.readers.samples.loading import describe_samples
-from reportgen.readers.samples.structure import rank_as_design
+from reportgen.readers.samples.structure import is_incidental, only_counts, rank_as_design
 from reportgen.readers.samples.subjects import UnclearSubjectError
 from reportgen.readers.samples.survival import read_events, read_times
 from reportgen.readers.study import Files
@@ -97,7 +96,8 @@ class _Study:
         self.factors = [
             cells
             for cells in factors
-            if not cells.is_headed(vocabulary.SEX)
+            if not is_incidental(cells)
+            and (cells.name == self.samples.factors[0] or not only_counts(cells))
             and (is_of_a_design(cells) or cells.name not in self.samples.masked)
         ]
 

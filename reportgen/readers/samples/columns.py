@@ -169,9 +169,8 @@ class Cells:
 
     @property
     def _heads_codes(self) -> bool:
-        words = vocabulary
-        is_site = self.heading.split()[-1:] == ["site"]
-        return is_site or self.is_headed(words.BATCH, words.CODED, words.PERSON, words.ANIMAL)
+        places = (vocabulary.BATCH, vocabulary.HOUSING, vocabulary.CODED)
+        return self.is_headed(*places, vocabulary.PERSON, vocabulary.ANIMAL)
 
     @cached_property
     def is_coarse_scale(self) -> bool:

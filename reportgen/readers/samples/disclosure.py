@@ -16,7 +16,7 @@ from reportgen.readers.samples import vocabulary
 from reportgen.readers.samples.columns import FEW_VALUES, Cells
 from reportgen.readers.samples.labels import is_contact, is_date
 from reportgen.readers.samples.names import is_path
-from reportgen.readers.samples.partitions import n_groups, nests, with_missing_apart
+from reportgen.readers.samples.partitions import coincide, n_groups, nests, with_missing_apart
 
 FEWEST_PEOPLE = 3
 RARE = "other (rare)"
@@ -30,14 +30,20 @@ _MOST_SAMPLES_OF_ONE = 12
 _MOST_READINGS = 6
 
 
-def may_name_people(cells: Cells) -> bool:
-    """Tell whether each level could be one person who gave several samples."""
-    if len(cells.levels) < 2 or cells.sizes.max() < 2:
+def _may_name_people(cells: Cells, personal: Collection[Cells]) -> bool:
+    """Tell whether each level could be one person who gave several samples.
+
+    Small groups could; and so could any that match those of a `personal` column, such as a date.
+    """
+    n_levels = len(cells.levels)
+    if n_levels < 2 or cells.sizes.max() < 2:
         return False
-    if cells.heads_subjects:
+    if is_of_a_design(cells) or cells.is_headed(vocabulary.HOUSING):
+        return False
+    if n_levels > 2 and cells.sizes.max() <= min(2 * n_levels, _MOST_SAMPLES_OF_ONE):
         return True
-    is_small = cells.sizes.max() <= min(2 * len(cells.levels), _MOST_SAMPLES_OF_ONE)
-    return bool(len(cells.levels) > 2 and is_small and not is_of_a_design(cells))
+    twins = (other for other in personal if other is not cells and len(other.levels) == n_levels)
+    return any(coincide(other.codes, cells.codes) for other in twins)
 
 
 def is_of_a_design(cells: Cells) -> bool:
@@ -54,24 +60,29 @@ class Disclosure:
     """Counts people warily: by the subjects, and by every column that may name them."""
 
     def __init__(
-        self, columns: Mapping[str, Cells], subjects: Ints | None, vouched: Collection[str]
+        self, columns: Mapping[str, Cells], subjects: pd.Series | None, vouched: Collection[str]
     ) -> None:
         """The `vouched` columns are known not to stand for people."""
-        self._suspects = {
-            name: with_missing_apart(cells.codes)
-            for name, cells in columns.items()
-            if name not in vouched
-            and may_name_people(cells)
-            and (subjects is None or nests(subjects, cells.codes))
-        }
+        rest = [cells for name, cells in columns.items() if name not in vouched]
+        suspects = [cells for cells in rest if cells.heads_subjects and len(cells.levels) > 1]
+        people = None if subjects is None else pd.factorize(subjects)[0]
+        if subjects is None or not columns[str(subjects.name)].heads_subjects:
+            personal = [cells for cells in rest if cells.why_unusable in ("identifier", "date")]
+            suspects += [
+                cells
+                for cells in rest
+                if _may_name_people(cells, personal)
+                and (people is None or nests(people, cells.codes))
+            ]
+        self._suspects = {cells.name: with_missing_apart(cells.codes) for cells in suspects}
         thorough = [
             codes
             for codes in self._suspects.values()
             if np.mean(np.bincount(codes)[codes] > 1) > 0.8
         ]
         self._readings = sorted(thorough, key=n_groups)[:_MOST_READINGS]
-        if subjects is not None:
-            self._readings.append(subjects)
+        if people is not None:
+            self._readings.append(people)
 
     def _is_shared(self, name: str, holders: Bools | Ints) -> bool:
         rows = np.flatnonzero(holders) if holders.dtype == bool else holders

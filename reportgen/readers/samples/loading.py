@@ -64,11 +64,10 @@ def describe_samples(
         subjects = _subjects(cells, named, structure, kept)
     with faults.gather():
         survival = _survival(cells, named, options)
-    people = None if subjects is None else pd.factorize(subjects)[0]
     vouched = (*named.compared, *structure.technical, *structure.replicates)
     typer = Typer(cells, options, named, structure)
     with faults.gather():
-        typed = typer.table(Disclosure(cells, people, vouched))
+        typed = typer.table(Disclosure(cells, subjects, vouched))
     faults.raise_any()
 
     table = pd.DataFrame(typed.columns, index=kept)

@@ -76,10 +76,24 @@ def find_structure(
 
 
 def rank_as_design(cells: Cells) -> tuple[bool, int, int]:
-    """Put first a column with a control that is headed like a design, and sex last."""
+    """Put first a column with a control that is headed like a design, and sex and cages last."""
+    signs, n_levels = _signs_of_design(cells), len(cells.levels)
+    return is_incidental(cells), -signs, -n_levels if cells.control else n_levels
+
+
+def is_incidental(cells: Cells) -> bool:
+    """Tell a factor that an experiment allows for, but was not done to learn about."""
+    return cells.is_headed(vocabulary.SEX, vocabulary.HOUSING)
+
+
+def only_counts(cells: Cells) -> bool:
+    """Tell a column of 1, 2, 3 or A, B, C with no sign of being a condition."""
+    return cells.is_counter and not _signs_of_design(cells)
+
+
+def _signs_of_design(cells: Cells) -> int:
     is_headed = cells.is_headed(vocabulary.DESIGN, vocabulary.GENOTYPE) or cells.is_series
-    signs, n_levels = 2 * bool(cells.control) + is_headed, len(cells.levels)
-    return cells.is_headed(vocabulary.SEX), -signs, -n_levels if cells.control else n_levels
+    return 2 * bool(cells.control) + is_headed
 
 
 def _is_batch(cells: Cells) -> bool:
@@ -147,7 +161,7 @@ def _crosses(design: list[Cells], other: Cells) -> bool:
 def _numbers_replicates(cells: Cells, design: list[Cells]) -> bool:
     if cells.is_headed(vocabulary.REPLICATE):
         return True
-    if not design or cells in design or not cells.is_counter or rank_as_design(cells)[1]:
+    if not design or cells in design or not only_counts(cells):
         return False
     return n_groups(_cells_of(design), cells.codes) == len(cells.codes)
 
@@ -170,7 +184,7 @@ def _is_experiment(design: list[Cells], columns: list[Cells]) -> bool:
         column.is_series or vocabulary.UNTREATED.fullmatch(words_of(column.control or ""))
         for column in design
     )
-    n_factors = sum(not column.is_headed(vocabulary.SEX) for column in design)
+    n_factors = sum(not is_incidental(column) for column in design)
     if is_even and is_set and (n_factors > 1 or len(cells) <= _LARGEST_EXPERIMENT):
         return True
     if has_ages or len(others) > _MOST_OTHER_COLUMNS:

@@ -44,7 +44,8 @@ TEXT = re.compile(r"(.* )?(notes?|comments?|remarks?)")
 DATE = _holding(r"(birth)?date|dob|timestamp")
 PATH = re.compile(r"(.+ )?(dir|directory|folder|file ?(name|path)?|url)|.+ path")
 REPLICATE = _ending_in(r"(bio|tech)?(rep|repl|replicate)|repeat|replica|replikat|réplicat")
-CODED = _ending_in(r"cluster|group|cage|litter")
+CODED = _ending_in(r"cluster|group|site")
+HOUSING = _ending_in(r"cage|litter|tank|pen|clutch|well|tray|pot|block")
 
 _STEP = r"scan\w*|hyb\w*|seq|sequencing|prep\w*|extraction|isolation|processing|library|run|array"
 BATCH = re.compile(

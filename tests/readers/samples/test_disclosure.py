@@ -68,6 +68,13 @@ def test_people_are_counted_and_not_samples():
         assert "rare" not in describe(columns, **keys)[0].table["x"].cat.categories
 
 
+def test_large_groups_that_match_a_date_or_a_number_may_be_people_too():
+    columns = {"group": ["a", "b"] * 12, "naam": each(["Roe", "Doe"], 12)}
+    assert "Roe" in held(*describe(columns, compare="group"))
+    columns["geboren"] = each(["10-mrt-50", "11-okt-51"], 12)
+    assert "Roe" not in held(*describe(columns, compare="group"))
+
+
 def test_a_small_experiment_keeps_its_labels_and_its_model():
     columns = {"treatment": each(["none", "LPS", "IFN", "TNF"], 3)}
     assert describe(columns)[0].table["treatment"].tolist() == columns["treatment"]
