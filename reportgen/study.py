@@ -57,6 +57,7 @@ class Prepared:
     remarks: Remarks = Remarks()
     methods: str = ""  # what was done, as sentences for a manuscript
     effective_library_sizes: Floats | None = None  # for counts: what they were divided by
+    shift_removed: float = 0  # how far samples differed in overall level, if `normalise` undid it
     missing_is_unseen: bool = False  # a missing value means "too little to detect"
     # A row for each row of the study that is not analysed. `reason` is a short phrase.
     dropped: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=DROPPED_COLUMNS))

@@ -7,9 +7,8 @@ import pandas as pd
 
 from reportgen.arrays import Bools, Floats, Ints
 from reportgen.errors import input_error
-from reportgen.parallel import blocks
 from reportgen.remarks import Remarks
-from reportgen.stats.rows import ROWS_AT_ONCE
+from reportgen.stats.rows import row_blocks
 from reportgen.wording import count, listing
 
 
@@ -21,6 +20,7 @@ class Draft:
     genes: pd.DataFrame
     samples: list[str]
     file: str
+    shift_removed: float = 0
     remarks: Remarks = field(default_factory=Remarks)
     methods: list[str] = field(default_factory=list)
     dropped: list[pd.DataFrame] = field(default_factory=list)  # gene tables with a `reason`
@@ -40,7 +40,7 @@ class Draft:
             raise input_error(self.file, "", f"No gene is left after dropping those {why}.", fix)
         if unwanted.any():
             kept = np.flatnonzero(~unwanted)
-            for block in blocks(len(kept), ROWS_AT_ONCE):
+            for block in row_blocks(self.values[: len(kept)]):
                 self.values[block] = self.values[kept[block]]
             # Gives the memory back without a copy. No view of the array outlives a step.
             self.values.resize((len(kept), len(self.samples)), refcheck=False)

@@ -79,14 +79,16 @@ def drop_low_counts(draft: Draft, min_count: float | None) -> None:
         detected = in_enough[in_enough >= 0.5]
         typical = np.median(detected) if len(detected) else _MIN_COUNT
         min_count = min(_MIN_COUNT, max(math.floor(typical), 1))
-    why = (
-        f"with too few reads (a gene needs {min_count:g} in the median library, or "
-        f"{significant_digits(min_count / median * 1e6)} per million, in {count(enough, 'sample')}"
+    rule = (
+        f"A gene was kept if it reached {significant_digits(min_count / median * 1e6)} counts per "
+        f"million ({min_count:g} counts in the median library) in {count(enough, 'sample')}"
     )
     if enough > 2:
-        why += f", or {significant_digits(min_count * math.sqrt(enough / 2))} in 2"
+        rule += f", or √({enough}/k) times that in some smaller number k of samples, at least 2"
+    draft.methods.append(f"{rule}.")
     fix = "Check that the values are raw counts, or lower min_count under [expression]."
-    draft.drop(at_best < min_count, reason="too few reads", why=f"{why})", fix=fix)
+    why = f"with too few counts (under about {min_count:g} in most samples)"
+    draft.drop(at_best < min_count, reason="too few reads", why=why, fix=fix)
 
 
 def drop_undetected(draft: Draft) -> None:

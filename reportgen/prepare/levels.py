@@ -70,8 +70,8 @@ def is_technical(offsets: Offsets, study: Study, *, n_genes: int, file: str, key
         if shift and (is_panel or (study.scale != "intensity" and _look_selected(shift))):
             why = "The genes look chosen for their change, so"
             cause = (
-                f"Most genes move together with {quoted(name)}, by about "
-                f"{number(shift.size, 1)} log2 units. "
+                f"Most genes move together with {quoted(name)}, about "
+                f"{number(2**shift.size, 1)}-fold. "
                 f"{f'With only {n_genes} genes,' if is_panel else why} that may be real."
             )
             raise _question(file, cause, key)
@@ -137,16 +137,20 @@ def _follow(offsets: Offsets, column: pd.Series, *, level: float) -> _Shift | No
 
 
 def _look_selected(shift: _Shift) -> bool:
-    """Tell whether, with the shift taken out, few genes are unchanged, as if all had passed a cut.
+    """Tell whether the genes' differences look as if all had passed a cut.
 
-    The others then lie far to one side, or as supplied they lie on both sides of a hole at zero.
+    They then end abruptly before zero, where noise would leave a tail. Or few are unchanged once
+    the shift is taken out, and the rest lie far to one side, or on both sides of a hole at zero.
     """
     known = np.isfinite(shift.differences + shift.chance)
     differences = shift.differences[known]
-    if len(differences) < FEWEST_GENES:
+    if len(differences) < _LARGEST_PANEL / 5:
         return False
-    unchanged = np.mean(np.abs(differences) < np.maximum(shift.chance[known], 0.1))
-    low, high = np.quantile(differences, [0.05, 0.95])
-    supplied = differences / shift.size + 1
+    supplied = differences / shift.size + 1  # 1 for a gene that only moves with the shift
+    end, low, tenth, quarter, high = np.quantile(supplied, [0.005, 0.05, 0.1, 0.25, 0.95])
+    if end > 0 and tenth - end < 1.2 * (quarter - tenth):  # a normal tail gives 2.1
+        return True
+    is_one_sided = low > 0 and high + low - 2 > 0.4 * (high - low)
     has_hole = np.mean(np.abs(supplied) < 0.4) < np.mean(supplied < -0.4) / 4
-    return bool(unchanged < 0.27 and (has_hole or abs(high + low) > 0.4 * (high - low)))
+    unchanged = np.mean(np.abs(differences) < np.maximum(shift.chance[known], 0.1))
+    return bool(unchanged < 0.27 and (is_one_sided or has_hole))

@@ -65,6 +65,7 @@ def prepare(
         remarks=draft.remarks,
         methods=" ".join([*draft.methods, f"The analysis covers {size}."]).strip(),
         effective_library_sizes=effective_sizes,
+        shift_removed=draft.shift_removed,
         missing_is_unseen=unseen and filled is not draft.values,
         dropped=dropped.sort_values(DROPPED_COLUMNS, ignore_index=True),
     )
@@ -231,21 +232,23 @@ def _choose_offsets(
             )
         return None
     offsets = stable_offsets(draft.values)
-    span = f"up to {number(float(np.ptp(offsets.values)), 1)} log2 units"
+    shift = float(np.ptp(offsets.values))
+    span = f"up to {number(2**shift, 1)}-fold"
     if is_auto:
         if not are_uneven(offsets):
             draft.tell("The samples were alike in overall level, and were not normalised further.")
             return None
         if not is_technical(offsets, study, n_genes=n_genes, file=draft.file, key=key):
             draft.tell(
-                f"The samples differ in overall level by {span}. Among chosen genes that may be "
+                f"The samples differ {span} in overall level. Among chosen genes that may be "
                 "real, so it was left in."
             )
             advice = f'If the samples were never normalised, set {key} to "stable".'
             draft.remarks += Remarks(advice=(advice,))
             return None
+    draft.shift_removed = shift
     draft.tell(
-        f"The samples differed in overall level by {span}, and were brought into line.",
+        "The samples were brought into line by the genes that vary least.",
         methods="Each sample was shifted by its mean difference over the half of the "
         "well-measured genes that varied least (least trimmed squares; Rousseeuw 1984).",
     )

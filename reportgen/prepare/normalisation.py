@@ -5,7 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.arrays import Floats, Ints
-from reportgen.stats.rows import by_rows, mean_present, missing_shares, row_means, variance_present
+from reportgen.stats.rows import (
+    by_rows,
+    each_column,
+    mean_present,
+    missing_shares,
+    row_means,
+    variance_present,
+)
 
 _CROWDED_FLOOR = 0.05  # the share of values at the minimum that marks it as "not detected"
 _MOST_GENES = 3_000
@@ -29,7 +36,7 @@ def median_offsets(values: Floats) -> Floats:
     A sample with no values has an offset of zero.
     """
     usual = by_rows(values, _medians_present)
-    return np.array([_quartiles(sample - usual)[1] for sample in values.T])
+    return np.array([_quartiles(sample - usual)[1] for sample in each_column(values)])
 
 
 def stable_offsets(values: Floats) -> Offsets:
@@ -49,7 +56,7 @@ def stable_offsets(values: Floats) -> Offsets:
         offsets += step
         if np.abs(step).max() < 1e-3:
             break
-    low, _, high = np.transpose([_quartiles(sample) for sample in residuals.T])
+    low, _, high = np.transpose([_quartiles(sample) for sample in each_column(residuals)])
     # The SD of normal values is 0.74 interquartile ranges, and half of the genes are used.
     errors = 0.74 * (high - low) / np.sqrt(len(stable))
     return Offsets(offsets - np.median(offsets), errors, median_offsets(measured), rows)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from reportgen.arrays import Bools, Floats
+from reportgen.stats.rows import column_totals, each_column
 from reportgen.study import PRIOR_COUNT
 
 _RATIO_TRIM = 0.3
@@ -25,18 +26,19 @@ def tmm_factors(counts: Floats) -> Floats:
     tied values sharing their mean rank, and the other log ratios are averaged with the inverse of
     their binomial variances as weights. This agrees with edgeR's `calcNormFactors`.
     """
-    sizes = np.array([np.nansum(sample) for sample in counts.T])
+    sizes = column_totals(counts)
     seen = (counts > 0).any(axis=1)
-    quartiles = np.array([np.nanquantile(sample[seen], 0.75) for sample in counts.T]) / sizes
+    quartiles = np.array([np.nanquantile(sample[seen], 0.75) for sample in each_column(counts)])
+    quartiles /= sizes
     if np.median(quartiles) > 0:
         reference = np.abs(quartiles - quartiles.mean()).argmin()
     else:  # sparse counts: take the sample that covers the genes best
-        reference = np.argmax([np.nansum(np.sqrt(sample)) for sample in counts.T])
+        reference = np.argmax([np.nansum(np.sqrt(sample)) for sample in each_column(counts)])
     base = counts[:, reference].copy()
     log_factors = np.array(
         [
-            _trimmed_mean(sample.copy(), size, base, sizes[reference])
-            for sample, size in zip(counts.T, sizes, strict=True)
+            _trimmed_mean(sample, size, base, sizes[reference])
+            for sample, size in zip(each_column(counts), sizes, strict=True)
         ]
     )
     return np.exp2(log_factors - log_factors.mean())

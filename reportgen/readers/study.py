@@ -58,6 +58,7 @@ class _Identified:
 
 def read_study(spec: Spec) -> tuple[Study, Annotation | Skipped]:
     """Read the matrix, samples, probes and annotation, and raise their faults together."""
+    assert spec.expression
 
     def annotate(
         names: Sequence[str], ids: Sequence[str], others: pd.DataFrame
@@ -93,7 +94,7 @@ def read_files(expression: ExpressionOptions, samples: SampleOptions) -> Files:
         probes = read_probes(expression.probes) if expression.probes else None
     faults.raise_any()
     tables = [sheet for file in sheets for sheet in file]
-    matrix = settle_matrix(opened, expression, tables)
+    matrix = settle_matrix(opened, expression, tables, probes)
     sheets = [[name_by_position(sheet, matrix) for sheet in file] for file in sheets]
     matrix = without_extras(matrix, tables)
     return Files(matrix, join_samples(matrix, sheets), probes)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import linalg
 
 from reportgen.arrays import Floats, Ints
-from reportgen.stats.rows import by_rows
+from reportgen.stats.rows import by_rows, sums_of_squares
 
 # A component with a smaller share of the variance is rounding error.
 _NEGLIGIBLE = 1e-12
@@ -26,7 +26,9 @@ def most_variable(matrix: Floats, n: int, *, standardised: bool = False) -> Ints
     The rows of a `standardised` matrix all vary alike. Of those, the ones that correlate most with
     all others are returned. That choice sharpens any pattern, so a test should take every row.
     """
-    if standardised:
+    if standardised and len(matrix) < matrix.shape[1]:
+        scores = by_rows(matrix, lambda rows: sums_of_squares(rows @ matrix.T))
+    elif standardised:
         products = matrix.T @ matrix
         scores = by_rows(matrix, lambda rows: np.einsum("ij,ij->i", rows @ products, rows))
     else:

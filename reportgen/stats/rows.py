@@ -1,6 +1,6 @@
 """Sums, means and distances of the rows of a matrix."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -9,11 +9,23 @@ from reportgen.arrays import Floats
 from reportgen.parallel import blocks
 
 ROWS_AT_ONCE = 1024  # keeps temporary arrays small
+_VALUES_AT_ONCE = 2**21
+
+
+def row_blocks(values: Floats) -> list[slice]:
+    """Cut a matrix into blocks of rows, which are shorter where it is very wide."""
+    return blocks(len(values), min(ROWS_AT_ONCE, _VALUES_AT_ONCE // max(values[:1].size, 1) + 1))
+
+
+def each_column(values: Floats) -> Iterator[Floats]:
+    """Yield a copy of each column. Copying several at a time reads far less memory."""
+    for piece in blocks(values.shape[1], 32):
+        yield from values[:, piece].T.copy()
 
 
 def by_rows(values: Floats, summary: Callable[[Floats], Any]) -> np.ndarray:
     """Summarise each row, a block at a time."""
-    return np.concatenate([summary(values[block]) for block in blocks(len(values), ROWS_AT_ONCE)])
+    return np.concatenate([summary(values[block]) for block in row_blocks(values)])
 
 
 def mean_present(values: Floats, axis: int) -> Floats:

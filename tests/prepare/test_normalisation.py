@@ -89,6 +89,12 @@ def test_thousands_of_genes_chosen_for_their_change_are_a_question(lowered):
     assert "look chosen" in refusal(prepared, noise(2000) + effects * TREATED, groups=GROUPS)
 
 
+def test_the_genes_that_rose_most_are_a_question():
+    values = noise(12_000)
+    values += np.random.default_rng(0).normal(0, 0.5, (12_000, 1)) * TREATED
+    assert "look chosen" in refusal(prepared, values[change(values) > 0.7], groups=GROUPS)
+
+
 @pytest.mark.parametrize("scale", ["log2", "ct", "linear", "intensity", "counts"])
 def test_housekeeping_genes_settle_a_panel_in_which_all_others_rise(scale):
     truth = noise(30) + 4

@@ -6,15 +6,16 @@ import numpy as np
 import pandas as pd
 
 from reportgen.analyses.clinic.analysis import Associations, associate
-from reportgen.analyses.quality.neighbours import (
-    can_screen,
+from reportgen.analyses.quality.distances import (
+    Neighbours,
     compare_samples,
-    find_duplicates,
-    find_outliers,
-    nearest,
+    correlate_pairs,
+    find_neighbours,
 )
+from reportgen.analyses.quality.neighbours import can_screen, find_duplicates, find_outliers
 from reportgen.analyses.quality.sex_markers import SexCheck, check_sex
 from reportgen.arrays import Floats, Ints
+from reportgen.parallel import blocks
 from reportgen.remarks import Remarks
 from reportgen.samples import Samples
 from reportgen.stats.components import most_variable, principal_components
@@ -25,6 +26,8 @@ QUANTILES = {"q05": 0.05, "q25": 0.25, "median": 0.5, "q75": 0.75, "q95": 0.95}
 LIBRARY_SIZE = "library size"
 _COMPONENT_GENES = 2_000
 _COMPONENTS = 5
+_MOST_MAPPED = 280  # samples; the map of their correlations has no more pixels
+_SAMPLES_AT_ONCE = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,10 +47,12 @@ class Quality:
     # By sample name. Columns: those of QUANTILES, missing (a share), library_size (for counts),
     # nearest_sample, nearest_distance, nearest_correlation.
     samples: pd.DataFrame
-    correlations: Floats  # samples x samples
+    mapped: Ints  # all samples, or evenly spaced ones of a large study
+    correlations: Floats  # of every two of those
     screened: bool  # whether there are enough samples and genes to tell an outlier
     outliers: Ints
     duplicates: Ints  # a pair in each row
+    duplicate_correlations: Floats
     sex: SexCheck | None
     before: Projection
     after: Projection | None  # with `adjust_for` taken out
@@ -64,15 +69,23 @@ def assess_quality(
 ) -> Quality:
     """Check the samples of `prepared`. Nothing is dropped: that is left to the user."""
     samples, n_genes = study.samples, len(prepared.values)
-    correlations, distances = compare_samples(prepared.values)
-    subjects = subject_codes(samples)
+    n_samples, subjects = len(samples.table), subject_codes(samples)
+    mapped = np.linspace(0, n_samples - 1, min(n_samples, _MOST_MAPPED)).round().astype(int)
+    correlations, distances = compare_samples(prepared.values, mapped)
+    between = distances[np.triu_indices(len(mapped), 1)]
+    between = between[np.isfinite(between)]
+    near = find_neighbours(prepared.values, subjects)
+    groups = _conditions(study)
+    duplicates = find_duplicates(near, between, subjects=subjects, n_genes=n_genes)
     first, second = rng.spawn(2)
     return Quality(
-        samples=_describe_samples(prepared, correlations, distances),
+        samples=_describe_samples(prepared, near),
+        mapped=mapped,
         correlations=correlations,
-        screened=can_screen(len(distances), n_genes),
-        outliers=find_outliers(distances, subjects, n_genes),
-        duplicates=find_duplicates(distances, subjects, n_genes),
+        screened=can_screen(n_samples, n_genes),
+        outliers=find_outliers(near, between, subjects=subjects, groups=groups, n_genes=n_genes),
+        duplicates=duplicates,
+        duplicate_correlations=correlate_pairs(prepared.values, *duplicates.T),
         sex=check_sex(study),
         before=_project(prepared, replace(samples, adjust_for=()), first),
         after=_project(adjusted, samples, second) if samples.adjust_for else None,
@@ -81,30 +94,49 @@ def assess_quality(
     )
 
 
-def _describe_samples(prepared: Prepared, correlations: Floats, distances: Floats) -> pd.DataFrame:
-    rising = np.array(prepared.values.T, order="C")
-    rising.sort(axis=1)  # gaps go last
-    n_samples, n_genes = rising.shape
-    present = n_genes - np.isnan(rising).sum(axis=1)
-    places = np.rint(np.outer(np.maximum(present - 1, 0), list(QUANTILES.values()))).astype(int)
-    table = pd.DataFrame(
-        np.take_along_axis(rising, places, axis=1), prepared.sample_names, list(QUANTILES)
-    )
-    table["missing"] = 1 - present / n_genes
+def design_columns(study: Study) -> list[str]:
+    """Return the columns that say what was done to each sample, the compared ones first."""
+    return list(dict.fromkeys((*study.compared, *study.samples.factors)))
+
+
+def _conditions(study: Study) -> Ints:
+    """Number the combinations of the design's groups; -1 where a sample's is not known.
+
+    Without replicates, the design says nothing of how far a sample may lie from the others.
+    """
+    table = study.samples.table[design_columns(study)]
+    if not study.samples.is_experiment:
+        table = table.select_dtypes("category")
+    if table.empty or table.duplicated(keep=False).mean() < 0.5:
+        return np.full(len(table), -1)
+    return table.groupby(list(table), observed=True).ngroup().fillna(-1).to_numpy(int)
+
+
+def _describe_samples(prepared: Prepared, near: Neighbours) -> pd.DataFrame:
+    pieces = blocks(len(prepared.sample_names), _SAMPLES_AT_ONCE)
+    summaries = np.vstack([_distributions(prepared.values[:, piece]) for piece in pieces])
+    table = pd.DataFrame(summaries, prepared.sample_names, [*QUANTILES, "missing"])
     if prepared.library_sizes is not None:
         table["library_size"] = prepared.library_sizes
-    neighbour, distance = nearest(distances)
+    known = np.isfinite(near.distances[:, 0])
     return table.assign(
-        nearest_sample=table.index[neighbour].where(np.isfinite(distance)),
-        nearest_distance=np.where(np.isfinite(distance), distance, np.nan),
-        nearest_correlation=np.where(
-            np.isfinite(distance), correlations[np.arange(n_samples), neighbour], np.nan
-        ),
+        nearest_sample=table.index[near.samples[:, 0]].where(known),
+        nearest_distance=np.where(known, near.distances[:, 0], np.nan),
+        nearest_correlation=near.correlations,
     )
+
+
+def _distributions(values: Floats) -> Floats:
+    """Return a row for each sample: its quantiles, and the share that is missing."""
+    rising = np.array(values.T, order="C")
+    rising.sort(axis=1)  # missing values go last
+    present = np.sum(~np.isnan(rising), axis=1)
+    places = np.rint(np.outer(np.maximum(present - 1, 0), list(QUANTILES.values()))).astype(int)
+    return np.column_stack([np.take_along_axis(rising, places, axis=1), 1 - present / len(values)])
 
 
 def _project(prepared: Prepared, samples: Samples, rng: np.random.Generator) -> Projection:
-    genes = most_variable(prepared.filled, _COMPONENT_GENES)
+    genes = most_variable(prepared.filled, _COMPONENT_GENES, standardised=prepared.standardised)
     components = principal_components(prepared.filled[genes], _COMPONENTS)
     k = max(int(np.count_nonzero(components.shares)), 2)
     names = [f"PC{i + 1}" for i in range(k)]

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from reportgen.analyses.clinic.grid_chart import GRID_CAPTION, association_grid
-from reportgen.analyses.quality.analysis import Projection, Quality
+from reportgen.analyses.quality.analysis import Projection, Quality, design_columns
 from reportgen.analyses.quality.sex_markers import SexCheck
 from reportgen.arrays import Ints
 from reportgen.charts.colors import SEQUENTIAL, Ramp
@@ -13,110 +13,144 @@ from reportgen.charts.panels import Profile, Scatter, sample_profiles, scatter_p
 from reportgen.document import Figure, Rank
 from reportgen.samples import Samples
 from reportgen.study import Prepared, Study
-from reportgen.wording import listing, number, percent, significant_digits
+from reportgen.wording import listing, number, percent
 
 _GRID_ROWS = 12
 _MOST_COLORS = 12
+_FEW_SAMPLES = 12
+_UNEVEN_LIBRARY = 4  # times smaller than the median
+_UNEVEN_MISSING = 0.2  # of the genes, beyond the median
 
 
 def quality_figures(
     study: Study, prepared: Prepared, quality: Quality, order: Ints, tracks: pd.DataFrame
 ) -> list[Figure]:
     figures = [
+        _components(study, prepared, quality),
         _distributions(prepared, quality.samples.iloc[order], tracks),
         _correlations(quality, order, tracks),
-        _components(quality, study.samples),
-        _component_grid(quality),
+        _component_grid(quality, study.samples),
         _sex_markers(quality.sex) if quality.sex else None,
     ]
     return [figure for figure in figures if figure]
 
 
+def _shown_if(matters: bool) -> Rank:
+    """A check is printed when it has something to show."""
+    return Rank.EVIDENCE if matters else Rank.DETAIL
+
+
 def _distributions(prepared: Prepared, table: pd.DataFrame, tracks: pd.DataFrame) -> Figure:
     column = {name: values.to_numpy() for name, values in table.items()}
-    unit = "log2 counts per million" if prepared.scale == "counts" else "log2"
     ranges = [(column["q05"], column["q95"]), (column["q25"], column["q75"])]
-    profiles = [Profile(f"Prepared values ({unit})", column["median"], ranges)]
+    profiles = [Profile(f"Prepared values ({prepared.unit})", column["median"], ranges)]
     caption = (
         "Each column is a sample. The black line is its median, the dark bar holds the middle half "
         "of its genes, and the pale bar 90% of them."
     )
+    is_uneven = False
     if prepared.library_sizes is not None:
         sizes = column["library_size"]
-        profiles.append(Profile("Library size (millions of counts)", sizes / 1e6))
-        low, median, high = map(significant_digits, np.quantile(sizes / 1e6, [0, 0.5, 1]))
-        caption += f" Libraries hold {low} to {high} million counts (median {median})."
+        unit, per = ("millions", 1e6) if np.median(sizes) >= 1e5 else ("thousands", 1e3)
+        profiles.append(Profile(f"Library size ({unit} of counts)", sizes / per))
+        is_uneven = sizes.min() < np.median(sizes) / _UNEVEN_LIBRARY
     missing = table["missing"]
     if missing.any():
-        profiles.append(Profile("Missing values (% of genes)", 100 * column["missing"]))
-        caption += (
-            f" Of all values, {percent(missing.mean())} are missing, most in {missing.idxmax()} "
-            f"({percent(missing.max())})."
-        )
-    else:
-        caption += " No value is missing."
+        what = "Not seen" if prepared.missing_is_unseen else "Missing"
+        profiles.append(Profile(f"{what} (% of genes)", 100 * column["missing"]))
+        caption += f" {missing.idxmax()} lacks the most genes ({percent(missing.max())})."
+        is_uneven |= missing.max() - missing.median() > _UNEVEN_MISSING
     graphic = sample_profiles(profiles, list(table.index), tracks)
-    return Figure("data-distributions", "The values of each sample.", caption, graphic)
+    title = "The values of each sample."
+    return Figure("data-distributions", title, caption, graphic, _shown_if(is_uneven))
 
 
 def _correlations(quality: Quality, order: Ints, tracks: pd.DataFrame) -> Figure | None:
-    matrix = quality.correlations[np.ix_(order, order)]
+    shown = np.isin(order, quality.mapped)
+    at = np.searchsorted(quality.mapped, order[shown])
+    matrix = quality.correlations[np.ix_(at, at)]
     between = matrix[np.triu_indices(len(matrix), 1)]
     between = between[np.isfinite(between)]
     if not len(between):
         return None
     least, low, median, high, most = np.quantile(between, [0, 0.01, 0.5, 0.998, 1])
-    names = list(quality.samples.index[order])
     graphic = heatmap(
         matrix,
         key_title="Correlation",
         ramp=Ramp(SEQUENTIAL, np.floor(low * 100) / 100, np.ceil(high * 100) / 100),
-        row_labels=names,
-        tracks=tracks,
-        max_height=280,
+        row_labels=list(quality.samples.index[order[shown]]),
+        tracks=tracks[shown],
+        max_height=280 if len(matrix) > _FEW_SAMPLES else 160,
         square=True,
     )
+    which = "samples" if shown.all() else f"of {len(matrix)} evenly chosen samples"
     caption = (
-        "Pearson correlation of every two samples over the analysed genes, with the same order in "
+        f"Pearson correlation of every two {which} over the analysed genes, with the same order in "
         f"rows and columns: {number(least)} to {number(most)}, median {number(median)}. A pale "
-        "cross is a sample unlike the others, and a dark block a group."
+        "cross would be a sample unlike the others, and a dark block a group."
     )
-    return Figure("data-correlations", "How alike the samples are.", caption, graphic)
+    rank = _shown_if(bool(shown.all()) and len(quality.outliers) + len(quality.duplicates) > 0)
+    return Figure("data-correlations", "How alike the samples are.", caption, graphic, rank)
 
 
-def _components(quality: Quality, samples: Samples) -> Figure:
-    before, after = quality.before, quality.after
+def _components(study: Study, prepared: Prepared, quality: Quality) -> Figure:
+    before, after, samples = quality.before, quality.after, study.samples
     outliers = list(quality.samples.index[quality.outliers])
-    ranked = (after or before).associations.table.sort_values("p_value", kind="stable")
-    on_show = ranked["against"].isin(("PC1", "PC2")) & (ranked["kind"] != "survival")
-    best = list(ranked.loc[on_show & ranked["p_value"].notna(), "variable"].unique())
-    best.sort(key=lambda name: _has_too_many_colors(samples.table[name]))
+    colors = _colors(study, after or before)
 
     def panel(title: str, projection: Projection, variable: str | None) -> Scatter:
         x, y = (
-            projection.scores[name].rename(f"{name} ({percent(share)} of the variance)")
+            projection.scores[name].rename(f"{name} ({percent(share)} of the variation)")
             for name, share in zip(("PC1", "PC2"), projection.shares, strict=False)
         )
         return Scatter(title, x, y, samples.table[variable] if variable else None, outliers)
 
-    caption = f"Each dot is a sample, placed by the {before.n_genes:,} most variable genes."
+    caption = (
+        "Each dot is a sample, and samples that lie close have similar expression. The axes are "
+        f"the first two principal components of {component_genes(prepared, before)}."
+    )
     if after:
         taken_out = _most_visible(before, samples.adjust_for)
-        views = {"Before": before, "After": after}
-        panels = [
-            panel(f"{when} taking out {listing(samples.adjust_for)}", projection, variable)
-            for variable in (taken_out, *best[:1])
-            for when, projection in views.items()
-        ]
-        caption += " Batches mix on the right by construction, whatever else went with them."
+        panels = [panel("Before", before, taken_out), panel("After", after, taken_out)]
+        panels += [panel(f"After, by {name}", after, name) for name in colors[:1]]
+        caption += (
+            f" After taking out {listing(samples.adjust_for)}, its values mix by construction, "
+            "whatever else went with them."
+        )
     else:
-        panels = [panel(name, before, name) for name in best[:2]] or [panel("", before, None)]
-        if len(best) > 2:
-            caption += " Colours show two of the variables with the smallest p-values."
+        panels = [panel(f"By {name}", before, name) for name in colors] or [panel("", before, None)]
+        if len(panels) > 1:
+            caption += " The panels differ only in colour."
     if outliers:
         caption += " Outliers are ringed."
-    title = "The samples on the first two principal components."
-    return Figure("data-components", title, caption, scatter_plots(panels, height=150))
+    graphic = scatter_plots(panels, height=140)
+    return Figure("data-components", "A map of the samples.", caption, graphic, Rank.KEY)
+
+
+def _colors(study: Study, projection: Projection) -> list[str]:
+    """Return two columns to colour by: of an experiment its design, else what the axes follow."""
+    samples = study.samples
+    ranked = projection.associations.table.sort_values("p_value", kind="stable")
+    on_show = ranked["against"].isin(("PC1", "PC2")) & (ranked["kind"] != "survival")
+    followed = list(ranked.loc[on_show & ranked["significant"], "variable"])
+    design = design_columns(study)
+    if samples.is_experiment:
+        names = [*design, *followed, *samples.batches]
+    else:
+        names = [*followed, *design]
+    names = names or list(ranked.loc[on_show, "variable"][:1])
+    names = [name for name in dict.fromkeys(names) if name not in samples.adjust_for]
+    return sorted(names, key=lambda name: _has_too_many_colors(samples.table[name]))[:2]
+
+
+def component_genes(prepared: Prepared, projection: Projection) -> str:
+    """Return "the 2,000 most variable genes", or whichever they were."""
+    n = projection.n_genes
+    if n == len(prepared.genes):
+        return "all analysed genes"
+    if prepared.standardised:
+        return f"the {n:,} genes that correlate most with the others"
+    return f"the {n:,} most variable genes"
 
 
 def _has_too_many_colors(column: pd.Series) -> bool:
@@ -129,7 +163,7 @@ def _most_visible(projection: Projection, variables: tuple[str, ...]) -> str:
     return next((name for name in rows if name in variables), variables[0])
 
 
-def _component_grid(quality: Quality) -> Figure | None:
+def _component_grid(quality: Quality, samples: Samples) -> Figure | None:
     views = {"": quality.before}
     if quality.after:
         views = {" before": quality.before, " after": quality.after}
@@ -144,11 +178,13 @@ def _component_grid(quality: Quality) -> Figure | None:
     table = pd.concat(tables, ignore_index=True)
     caption = GRID_CAPTION
     if quality.after:
-        caption += " Before and after refer to `adjust_for`."
+        caption += f" Before and after refer to taking out {listing(samples.adjust_for)}."
     if table["variable"].nunique() > _GRID_ROWS:
         caption += f" The best {_GRID_ROWS} of {table['variable'].nunique():,} variables are shown."
     graphic = association_grid(table, labels=labels, most_variables=_GRID_ROWS)
-    return Figure("data-component-grid", "What the principal components follow.", caption, graphic)
+    rank = _shown_if(not samples.is_experiment and table["significant"].any())
+    title = "What the principal components follow."
+    return Figure("data-component-grid", title, caption, graphic, rank)
 
 
 def _sex_markers(sex: SexCheck) -> Figure:
@@ -166,5 +202,5 @@ def _sex_markers(sex: SexCheck) -> Figure:
         "Colour is the recorded sex. A sample is ringed if no marker speaks for it."
     )
     graphic = scatter_plots([panel], height=140)
-    rank = Rank.EVIDENCE if sex.contradicted.any() else Rank.DETAIL
+    rank = _shown_if(bool(sex.contradicted.any()))
     return Figure("data-sex", "Sex markers.", caption, graphic, rank)

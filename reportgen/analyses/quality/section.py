@@ -3,18 +3,26 @@
 import numpy as np
 import pandas as pd
 
-from reportgen.analyses.clinic.findings import describe
-from reportgen.analyses.quality.analysis import Projection, Quality
-from reportgen.analyses.quality.figures import quality_figures
+from reportgen.analyses.quality.analysis import Projection, Quality, design_columns
+from reportgen.analyses.quality.figures import component_genes, quality_figures
 from reportgen.annotation import Annotation
 from reportgen.arrays import Ints
-from reportgen.document import Block, Bullets, Column, Export, Heading, Paragraph, Section, Table
+from reportgen.document import Block, Bullets, Column, Export, Paragraph, Rank, Section, Table
 from reportgen.remarks import Remarks, Skipped
 from reportgen.study import Prepared, Study
 from reportgen.variables import follow_up, kind_of, subject_codes
-from reportgen.wording import count, listing, number, percent, shorten, significant_digits
+from reportgen.wording import (
+    count,
+    listing,
+    number,
+    p_clause,
+    percent,
+    quoted,
+    shorten,
+    significant_digits,
+)
 
-_EXCLUDE = "`exclude` under `[samples]`"
+_MOST_GROUPS = 6  # that a sentence lists
 
 
 def data_section(
@@ -32,30 +40,27 @@ def data_section(
     )
     remarks = study.remarks + of_annotation + quality.remarks
     flagged = _flagged(quality)
+    key, *checks = quality_figures(study, prepared, quality, column_order, tracks)
     blocks: list[Block] = [
-        Heading("What was read", id="data-read"),
+        key,
         *([Bullets(remarks.notes)] if remarks.notes else []),
         _variable_table(study),
         *_unused_columns(study),
-        Heading("Quality of the samples", id="data-quality"),
-        *quality_figures(study, prepared, quality, column_order, tracks),
+        *checks,
     ]
+    first = (_size(study, prepared), _handling(study, prepared), _verdict(quality, flagged))
     return Section(
         id="data",
         title="Data",
-        findings=[
-            f"{_size(study, prepared)} {_verdict(quality, flagged)}",
-            *_components_finding(quality),
-        ],
+        findings=[" ".join(filter(None, first)), *_depth(prepared), *_components_finding(quality)],
         blocks=blocks,
         how_to_read=(
-            "Samples that were measured and normalised alike have similar distributions. Blocks in "
-            "the correlation map and clouds on the components are welcome where they follow "
-            "biology, and a warning where they follow a batch. No sample was left out because of "
-            "these checks."
+            "Samples that gather by biology are welcome, and samples that gather by batch are a "
+            "warning. No sample was left out because of these checks."
         ),
         cautions=[*remarks.cautions, *_quality_cautions(quality)],
-        methods=f"{quality.methods} {_methods(quality)}".strip(),
+        advice=[*remarks.advice, *_quality_advice(quality)],
+        methods=f"{quality.methods} {_methods(prepared, quality)}".strip(),
         exports=[Export("sample_quality", _sample_export(quality, flagged))],
         headline={
             "samples": len(prepared.sample_names),
@@ -78,15 +83,52 @@ def _flagged(quality: Quality) -> dict[str, list[str]]:
 
 
 def _size(study: Study, prepared: Prepared) -> str:
-    text = f"{count(len(prepared.genes), 'gene')} were analysed in "
+    samples, n_genes = study.samples, len(prepared.genes)
+    text = f"{count(n_genes, 'gene')} {'was' if n_genes == 1 else 'were'} analysed in "
     text += count(len(prepared.sample_names), "sample")
-    if study.samples.subjects is not None:
-        text += f" from {count(study.samples.subjects.nunique(), 'subject')}"
-    rows = len(study.values)
-    text += "." if rows == len(prepared.genes) else f", out of {count(rows, 'row')} read."
+    if samples.subjects is not None:
+        text += f" from {count(samples.subjects.nunique(), 'subject')}"
+    return f"{text}{_groups(study)}."
+
+
+def _groups(study: Study) -> str:
+    """Return " (3 control and 3 treated)" or ", 2 for each combination of cell type and stage"."""
+    table = study.samples.table[design_columns(study)]
+    if not study.samples.is_experiment or table.empty:
+        return ""
+    sizes = table.value_counts(sort=False)
+    sizes = sizes[sizes > 0]
+    if table.shape[1] == 1 and len(sizes) <= _MOST_GROUPS and table.dtypes.iloc[0] == "category":
+        groups = (f"{n} of {shorten(str(level), 30)}" for (level,), n in sizes.items())
+        return f" ({table.columns[0]}: {listing(groups)})"
+    each = f"{sizes.min()}" if sizes.nunique() == 1 else f"{sizes.min()} to {sizes.max()}"
+    kind = "value" if table.shape[1] == 1 else "combination"
+    return f", {each} for each of {count(len(sizes), kind)} of {listing(table.columns)}"
+
+
+def _handling(study: Study, prepared: Prepared) -> str:
+    """Say what was done to the values that a reader of the findings alone must know."""
+    said = []
+    if prepared.standardised:
+        said.append("The values are z-scores, which do not show fold changes.")
+    if prepared.shift_removed:
+        said.append(
+            f"The samples differed up to {number(2**prepared.shift_removed, 1)}-fold in overall "
+            "level, which was taken to be technical and removed."
+        )
     if taken_out := listing(study.samples.adjust_for):
-        text += f" The effect of {taken_out} was taken out before modules, coherence and clusters."
-    return text
+        said.append(
+            f"The effect of {taken_out} was taken out before modules, coherence and clusters."
+        )
+    return " ".join(said)
+
+
+def _depth(prepared: Prepared) -> list[str]:
+    if (sizes := prepared.library_sizes) is None:
+        return []
+    unit, per = (" million", 1e6) if np.median(sizes) >= 1e6 else ("", 1)
+    low, median, high = map(significant_digits, np.quantile(sizes / per, [0, 0.5, 1]))
+    return [f"The libraries hold {low} to {high}{unit} counts (median {median}{unit})."]
 
 
 def _verdict(quality: Quality, flagged: dict[str, list[str]]) -> str:
@@ -107,21 +149,20 @@ def _verdict(quality: Quality, flagged: dict[str, list[str]]) -> str:
 
 
 def _components_finding(quality: Quality) -> list[str]:
-    before = _leading(quality.before)
-    if quality.after is None:
-        return [f"Of the principal components, {before}."] if before else []
-    after = _leading(quality.after)
-    parts = [f"Before adjustment, {before}."] if before else []
-    parts += [f"After adjustment, {after}."] if after else []
-    return [" ".join(parts)] if parts else []
+    views = {"On the map of the samples": quality.before}
+    if quality.after:
+        views = {"Before adjustment": quality.before, "After adjustment": quality.after}
+    said = [f"{when}, {text}." for when, view in views.items() if (text := _leading(view))]
+    return [" ".join(said)] if said else []
 
 
 def _leading(projection: Projection) -> str:
-    """Say what the largest component that follows anything follows best."""
-    for name, share in zip(projection.scores, projection.shares, strict=True):
-        rows = projection.associations.significant(name)
-        if len(rows):
-            return f"{name} ({percent(share)} of the variance) follows {describe(rows.iloc[0])}"
+    """Say what the first of the two drawn components that follows anything follows best."""
+    for name, share in zip(("PC1", "PC2"), projection.shares, strict=False):
+        for _, row in projection.associations.substantial(name).iterrows():
+            evidence = p_clause(row["adjusted_p_value"], "adjusted p")
+            axis = f"{name} ({percent(share)} of the variation)"
+            return f"{axis} follows {row['variable']} ({evidence})"
     return ""
 
 
@@ -137,17 +178,16 @@ def _quality_cautions(quality: Quality) -> list[str]:
         cautions.append(
             f"{listing(names[quality.outliers], 20)} {'is an outlier' if one else 'are outliers'}, "
             f"{how_far} further from any other sample than is usual here. A failed or foreign "
-            f"sample can distort modules and clusters; it can be left out with {_EXCLUDE}."
+            "sample can hide real changes, and distort modules and clusters."
         )
     if len(quality.duplicates):
         pairs = (
-            f"{names[a]} with {names[b]} (r = {number(quality.correlations[a, b], 3)})"
-            for a, b in quality.duplicates
+            f"{names[a]} with {names[b]} (r = {number(r, 3)})"
+            for (a, b), r in zip(quality.duplicates, quality.duplicate_correlations, strict=True)
         )
         cautions.append(
             f"Some samples are near-duplicates, far more alike than any others: "
-            f"{listing(pairs, 10)}. Counted twice, they make p-values too small. Leave a copy out "
-            f"with {_EXCLUDE}, or name a `subject` column if they come from one person."
+            f"{listing(pairs, 10)}. Counted twice, they make p-values too small."
         )
     if quality.sex and quality.sex.contradicted.any():
         sex = quality.sex
@@ -161,18 +201,31 @@ def _quality_cautions(quality: Quality) -> list[str]:
     return cautions
 
 
+def _quality_advice(quality: Quality) -> list[str]:
+    advice = []
+    if len(quality.outliers):
+        names = ", ".join(map(quoted, quality.samples.index[quality.outliers[:20]]))
+        advice.append(f"To leave the outliers out, write exclude = [{names}] under [samples].")
+    if len(quality.duplicates):
+        advice.append(
+            "Of near-duplicates, name one copy in exclude under [samples]; if they come from one "
+            "individual, name the column that says so as subject."
+        )
+    return advice
+
+
 def _variable_table(study: Study) -> Table:
     samples = study.samples
     rows = []
     for name in dict.fromkeys((*samples.variables, *samples.adjust_for)):
         column = samples.table[name]
         kind = kind_of(column) + (", taken out" if name in samples.adjust_for else "")
-        rows.append((name, kind, column.count(), _summary(column)))
+        rows.append((name, kind, column.count(), _summary(column, name in samples.masked)))
     if samples.survival:
         known = follow_up(samples).assign(subject=subject_codes(samples)).dropna()
         people = known.drop_duplicates("subject")
         events = f"{count(int(people['event'].sum()), 'event')} in {count(len(people), 'subject')}"
-        summary = f"{events}; times: {_summary(people['time'])}"
+        summary = f"{events}; times: {_summary(people['time'], masked=True)}"
         rows.append((samples.survival.time_name, "survival", len(known), summary))
     return Table(
         id="data-variables",
@@ -184,17 +237,20 @@ def _variable_table(study: Study) -> Table:
             Column("n", "Samples", "integer"),
             Column("summary", "Values"),
         ],
-        caption="Samples are those with a value. `types` under `[samples]` sets how one is read.",
+        caption="Samples are those with a value.",
         html_rows=500,
+        rank=Rank.DETAIL if _groups(study) else Rank.EVIDENCE,
     )
 
 
-def _summary(column: pd.Series) -> str:
+def _summary(column: pd.Series, masked: bool) -> str:
+    """Describe a column. The ends of a `masked` one are not the true ones, so are not given."""
     if not column.count():
         return "none"
     if kind_of(column) == "numeric":
-        low, median, high = map(significant_digits, column.quantile([0, 0.5, 1]))
-        return f"median {median}, from {low} to {high}"
+        ends, span = ((0.25, 0.75), "middle half") if masked else ((0, 1), "from")
+        median, low, high = map(significant_digits, column.quantile([0.5, *ends]))
+        return f"median {median}, {span} {low} to {high}"
     counts = column.value_counts(sort=not column.cat.ordered)
     return listing((f"{shorten(str(k), 30)} ({n:,})" for k, n in counts.items() if n), 6)
 
@@ -215,10 +271,8 @@ def _sample_export(quality: Quality, flagged: dict[str, list[str]]) -> pd.DataFr
     return table.rename_axis("sample").reset_index()
 
 
-def _methods(quality: Quality) -> str:
-    text = (
-        f"Principal components were computed on the {quality.before.n_genes:,} most variable genes."
-    )
+def _methods(prepared: Prepared, quality: Quality) -> str:
+    text = f"Principal components were computed on {component_genes(prepared, quality.before)}."
     if quality.screened:
         text += (
             " Samples were screened for outliers and near-duplicates by the distance to their "

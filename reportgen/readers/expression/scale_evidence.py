@@ -89,6 +89,8 @@ class Evidence:
         """
         if self.negative or not self.totals.all() or not 20 <= self.level(0.75) < 1e5:
             return False
+        if self.lowest > 0 and self.share(lambda rows: rows == self.lowest) >= 0.02:
+            return False  # values that were raised to a floor vary little for that reason
         present = self._means >= 0.1
         weak = np.flatnonzero(present & (self._means <= _quantile(self._means[present], 0.1)))
         depths = self.totals / self.totals.mean()
@@ -98,7 +100,7 @@ class Evidence:
             return variance_present((rows - means[:, None] * depths) / np.sqrt(depths)) / means
 
         with np.errstate(all="ignore"):
-            return 0.5 <= _quantile(by_rows(self.values[weak], dispersion), 0.5) <= 8
+            return 0.5 <= _quantile(by_rows(self.values[weak], dispersion), 0.5) <= 4
 
     @property
     def are_scaled_counts(self) -> bool:

@@ -1,5 +1,6 @@
 """The checks of samples, and the data section that reports them."""
 
+import tracemalloc
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,11 +8,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from reportgen.analyses.quality import distances as tiled
 from reportgen.analyses.quality.analysis import assess_quality
-from reportgen.analyses.quality.neighbours import compare_samples
+from reportgen.analyses.quality.distances import compare_samples, find_neighbours
 from reportgen.analyses.quality.section import data_section
 from reportgen.analyses.quality.sex_markers import check_sex
-from reportgen.document import Figure, walk
+from reportgen.document import Figure, Rank, walk
 from reportgen.prepare.adjustment import adjust
 from reportgen.prepare.matrix import prepare
 from reportgen.remarks import Remarks, Skipped
@@ -47,10 +49,78 @@ def figure(section, name):
 def test_samples_are_compared_on_the_genes_that_both_have(rng):
     values = noise(rng, 6)
     values[rng.random(values.shape) < 0.2] = np.nan
-    correlations, distances = compare_samples(values)
+    correlations, distances = compare_samples(values, np.arange(6))
     assert correlations == pytest.approx(pd.DataFrame(values).corr().to_numpy())
     plain = np.sqrt(np.nanmean((values[:, :, None] - values[:, None, :]) ** 2, axis=0))
     assert distances == pytest.approx(plain, abs=1e-6)
+
+
+@pytest.mark.parametrize("missing", [0, 0.2])
+def test_tiles_find_the_neighbours_that_all_pairs_do(rng, monkeypatch, missing):
+    monkeypatch.setattr(tiled, "_SAMPLES_AT_ONCE", 7)
+    values, subjects = noise(rng, 30), np.arange(30) % 11
+    values[rng.random(values.shape) < missing] = np.nan
+    plain = np.sqrt(np.nanmean((values[:, :, None] - values[:, None, :]) ** 2, axis=0))
+    np.fill_diagonal(plain, np.inf)
+    near = find_neighbours(values, subjects)
+    assert np.array_equal(near.samples, plain.argsort(axis=1)[:, :3])
+    assert near.distances == pytest.approx(np.sort(plain)[:, :3], rel=1e-5)
+    correlations = pd.DataFrame(values).corr().to_numpy()
+    assert near.correlations == pytest.approx(correlations[np.arange(30), plain.argmin(axis=1)])
+    plain[subjects[:, None] == subjects] = np.inf
+    assert near.to_strangers == pytest.approx(np.sort(plain)[:, :3], rel=1e-5)
+
+
+def test_many_samples_take_less_memory_than_one_table_of_their_pairs(rng):
+    values = noise(rng, 4000, 40)
+    values[:, 1234] += rng.normal(0, 3, 40)
+    values[:, 3999] = values[:, 5]
+    tracemalloc.start()
+    section = report(values)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 4000**2 * 8 / 2
+    assert section.headline["outliers"] == ["S1234"]
+    assert section.headline["near_duplicates"] == ["S005", "S3999"]
+
+
+def designed(values, arms, **options):
+    samples = replace(cohort({"arm": arms}), is_experiment=True)
+    study, prepared = study_of(values, samples, **options)
+    return section_of(replace(study, compared=("arm",)), prepared)
+
+
+@pytest.mark.parametrize("size", [1, 2])
+def test_a_condition_that_differs_or_varies_more_holds_no_outlier(rng, size):
+    arms = [*"aaabbbccc", *"d" * size]
+    values = noise(rng, len(arms))
+    values[:, 9:] += rng.normal(0, 1, (400, size)) + rng.normal(0, 2, (400, 1))
+    assert report(values).cautions
+    assert not designed(values, arms).cautions
+
+
+def test_a_failed_replicate_is_an_outlier_with_its_line_for_the_spec(rng):
+    values = noise(rng, 6) + rng.normal(0, 1, (400, 1)) * (np.arange(6) > 2)
+    values[:, 4] += rng.normal(0, 1.5, 400)
+    section = designed(values, [*"aaabbb"])
+    assert "6 samples (arm: 3 of a and 3 of b)" in section.findings[0]
+    assert section.headline["outliers"] == ["S004"]
+    assert 'exclude = ["S004"]' in section.advice[0]
+    assert "exclude" not in section.cautions[0]
+    assert figure(section, "data-correlations").rank is Rank.EVIDENCE
+
+
+def test_a_clean_experiment_prints_one_figure(rng):
+    section = designed(noise(rng, 6), [*"aaabbb"])
+    printed = [b for b in section.blocks if isinstance(b, Figure) and b.rank < Rank.DETAIL]
+    assert [(b.id, b.rank) for b in printed] == [("data-components", Rank.KEY)]
+
+
+def test_the_ends_of_a_masked_column_are_not_given(rng):
+    samples = cohort({"age": [17.0, *range(40, 50), 93]})
+    assert "17 to 93" in repr(report(noise(rng, 12), samples).blocks[2].data.summary[0])
+    table = report(noise(rng, 12), replace(samples, masked={"age": "smoothed"})).blocks[2]
+    assert table.data.summary[0] == "median 44.5, middle half 41.8 to 47.2"
 
 
 @pytest.mark.parametrize("n", [4, 6, 12, 60])
@@ -157,7 +227,7 @@ def test_components_are_shown_before_and_after_adjustment(rng):
     before, after = section.findings[1].split("After adjustment")
     assert "follows batch" in before
     assert "follows arm" in after
-    assert "After taking out batch" in figure(section, "data-components").graphic.svg
+    assert "After, by arm" in figure(section, "data-components").graphic.svg
     assert section.methods.startswith("Prepared. Before modules")
 
 
@@ -165,8 +235,11 @@ def test_section_carries_the_remarks_and_no_value_of_an_unanalysed_column(rng):
     samples = cohort({"arm": ["a", "b"] * 5, "name": ["Secret"] * 10})
     samples = replace(samples, variables=("arm",), unused={"address": "free text"})
     study, prepared = study_of(noise(rng, 10), samples)
-    section = section_of(replace(study, remarks=Remarks(("Read.",), ("Beware.",))), prepared)
+    section = section_of(
+        replace(study, remarks=Remarks(("Read.",), ("Beware.",), ("Set.",))), prepared
+    )
     assert list(section.cautions) == ["Beware."]
+    assert list(section.advice) == ["Set."]
     assert "Read." in repr(section)
     assert "address (free text)" in repr(section)
     assert "Secret" not in repr(section)

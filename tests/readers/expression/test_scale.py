@@ -104,6 +104,7 @@ def test_a_recorded_natural_log_becomes_log2():
     assert "natural logs" in converted.account
 
 
-def test_logs_of_whole_intensities_are_not_taken_for_counts():
-    whole = np.maximum(MEANS * 10 + 60 * LOG_RATIOS, 1).round()
+@pytest.mark.parametrize("floor", [1, 20])
+def test_logs_of_whole_intensities_are_not_taken_for_counts(floor):
+    whole = np.maximum(MEANS * 10 + 60 * LOG_RATIOS - 40, floor).round()
     assert convert(np.log2(whole), "log2", log_base=None, raw=True).scale == "log2"
