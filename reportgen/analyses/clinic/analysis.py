@@ -57,10 +57,10 @@ _SUBSTANTIAL = 0.1  # of the variation: the square of `strength`
 Row = dict[Any, Any]
 
 
-def _table(rows: list[Row] | None = None) -> pd.DataFrame:
+def _table(rows: list[Row]) -> pd.DataFrame:
     """Return the rows with their p-values corrected, and their verdicts."""
     blank = _BLANK_ROW | {"smallest_p": np.nan}
-    table = pd.DataFrame([blank | row for row in rows or [{}]]).iloc[: len(rows or [])]
+    table = pd.DataFrame([blank | row for row in rows or [{}]]).iloc[: len(rows)]
     adjusted = adjust(table["p_value"].to_numpy())
     # The best that a test could do is to come next after those that passed.
     at_best = table.pop("smallest_p") * table["p_value"].count() / (np.sum(adjusted <= ALPHA) + 1)
@@ -73,12 +73,19 @@ def _table(rows: list[Row] | None = None) -> pd.DataFrame:
     )
 
 
+def _no_rows() -> pd.DataFrame:
+    return _NO_ROWS.copy(deep=False)
+
+
+_NO_ROWS = _table([])
+
+
 @dataclass(frozen=True, eq=False)
 class Associations:
     """Every variable against every target, under one correction. Empty if made with no tables."""
 
-    table: pd.DataFrame = field(default_factory=_table)  # by variable, then target
-    diagnostics: pd.DataFrame = field(default_factory=_table)  # the same, for the extra columns
+    table: pd.DataFrame = field(default_factory=_no_rows)  # by variable, then target
+    diagnostics: pd.DataFrame = field(default_factory=_no_rows)  # the same, for the extra columns
 
     @property
     def tested(self) -> pd.DataFrame:
@@ -92,21 +99,25 @@ class Associations:
 
     def significant(self, *against: str) -> pd.DataFrame:
         """Return each variable's best significant row against these targets or any, best first."""
-        rows = self.table[self.table["significant"]]
-        rows = rows[rows["against"].isin(against)] if against else rows
-        best_first = rows.sort_values(["p_value", "strength"], ascending=[True, False])
-        return best_first.drop_duplicates("variable")
+        return self._best(self.table["significant"], against)
 
     def substantial(self, *against: str) -> pd.DataFrame:
         """Return the `significant` rows, but for survival, that explain enough to be a headline."""
         rows = self.table
         large = (rows["kind"] != "survival") & (rows["strength"] ** 2 >= _SUBSTANTIAL)
-        return Associations(rows[large]).significant(*against)
+        return self._best(rows["significant"] & large, against)
 
     def leading(self, *against: str, most: int = 3) -> list[str]:
         """Return the columns of the sample table that are most significant, if any are."""
         rows = self.significant(*against)
         return list(rows.loc[rows["kind"] != "survival", "variable"].head(most))
+
+    def _best(self, chosen: pd.Series, against: tuple[str, ...]) -> pd.DataFrame:
+        table = self.table
+        order = np.lexsort((-table["strength"].to_numpy(), table["p_value"].to_numpy()))
+        chosen = chosen & table["against"].isin(against) if against else chosen
+        rows = order[chosen.to_numpy()[order]]
+        return table.take(rows[~table["variable"].take(rows).duplicated()])
 
 
 def associate(

@@ -11,7 +11,7 @@ from reportgen.analyses.clusters.genes import ClusterGenes, describe_genes
 from reportgen.analyses.clusters.main_line import main_line
 from reportgen.analyses.clusters.sample_space import SampleSpace, Spaces
 from reportgen.analyses.clusters.separability import wilks_lambda
-from reportgen.analyses.clusters.sorting import Sorting, sort_by_design
+from reportgen.analyses.clusters.sorting import MOST_SORTED, Sorting, sort_by_design
 from reportgen.analyses.clusters.spheres import fine_clusters
 from reportgen.analyses.clusters.stability import Recluster, by_default_method, resample, stability
 from reportgen.analyses.clusters.structure import Structure, assess_structure
@@ -136,9 +136,12 @@ def cluster_samples(
     names, matrix = pd.Index(prepared.sample_names, name="sample"), prepared.filled
     if len(names) < _FEWEST_SAMPLES:
         return Skipped(f"Clustering needs at least {_FEWEST_SAMPLES} samples.")
-    # The variances of z-scores say nothing of which genes matter.
-    n_genes = len(matrix) if prepared.standardised else options.genes
-    spaces = Spaces(matrix, n_genes=n_genes, most_components=options.max_components)
+    spaces = Spaces(
+        matrix,
+        n_genes=options.genes,
+        most_components=options.max_components,
+        standardised=prepared.standardised,
+    )
     space = spaces.of(np.arange(len(names)))
     if not space.n_used:
         return Skipped("Apart from any outliers, the samples all have the same profile.")
@@ -179,6 +182,7 @@ def cluster_samples(
         search = SubgroupSearch(spaces, subject_codes(samples), options, workers)
         for i, stream in enumerate(of_subgroups.spawn(len(cluster_names))):
             splits += search.within(cluster_names[i], np.flatnonzero(labels == i), stream)
+    is_designed = samples.factors and len(names) <= MOST_SORTED
     groupings = list(_groupings(cluster, splits).values())
     gaps = [] if published else find_gaps(points[None], labels[None, typical], subjects[None])[0]
     return SampleClusters(
@@ -194,7 +198,7 @@ def cluster_samples(
         neighbours=_neighbours(gaps, structure),
         fine_centroids=centroids_of(found.profiles, fine),
         wilks_lambda=wilks_lambda(points, renumber(labels[typical])),
-        sorting=sort_by_design(space.profiles, samples, of_design) if samples.factors else None,
+        sorting=sort_by_design(space.profiles, samples, of_design) if is_designed else None,
         genes=describe_genes(prepared, cluster, groupings[1:], terms, options, rng=of_genes),
         options=options,
     )

@@ -16,7 +16,7 @@ from reportgen.samples import Samples
 from reportgen.wording import count, listing, p_clause, percent, significant_digits
 
 _CODE = re.compile(
-    r"[-+.\d]+|true|false|yes|no|none|other|y|n", re.IGNORECASE
+    r"[-+.#\d]+|true|false|yes|no|none|other.*|y|n", re.IGNORECASE
 )  # says nothing alone
 _STANDS_OUT = 2  # a level's excess in a group, in standard errors
 _MOST_MATCHED = 8  # levels that are spelled out
@@ -168,7 +168,8 @@ def _holdings(group: pd.Series, column: pd.Series, row: pd.Series) -> str:
     expected = np.outer(sizes, counts.sum()) / sizes.sum()
     excess = (counts - expected) / np.sqrt(np.maximum(expected, 1))
     highest = excess.max(axis=1).nlargest(3)
-    telling = highest.index[highest >= min(_STANDS_OUT, highest.max())]
+    enough = 0 if counts.shape == (2, 2) else min(_STANDS_OUT, highest.max())
+    telling = highest.index[highest >= enough]
     parts = []
     for name, level in excess[excess.index.isin(telling)].idxmax(axis=1).items():
         held, is_code = counts.at[name, level], _CODE.fullmatch(str(level))

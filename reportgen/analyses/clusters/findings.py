@@ -12,7 +12,7 @@ from reportgen.analyses.clusters.clinic_findings import (
     trend,
 )
 from reportgen.analyses.clusters.sample_space import SampleSpace
-from reportgen.analyses.clusters.sorting import FACTOR, INTERACTION, Sorting
+from reportgen.analyses.clusters.sorting import FACTOR, INTERACTION, SUBJECT, Sorting
 from reportgen.analyses.clusters.stability import STABLE
 from reportgen.analyses.clusters.subgroups import Split
 from reportgen.samples import Samples
@@ -32,12 +32,12 @@ def findings(
     linked, unlinked = survival(clusters, associations)
     if clusters.sorting:
         match = matched(clusters.cluster, samples, samples.factors)
-        groups = _groups(clusters, doubts=not match)
         told = match or followed("clusters", clusters.cluster, associations, samples)
-        if not told and clusters.supported:
-            told = "They do not match the groups of the design."
-        first = [_design(clusters.sorting, clusters.space), f"{groups} {told}".strip()]
-        return first, [*nested, *linked, *unlinked]
+        design, telling = _design(clusters.sorting, clusters.space), told or clusters.supported
+        told = told or _unmatched(clusters.cluster, samples)
+        groups = f"{_groups(clusters, doubts=not match)} {told}".strip()
+        later = [*nested, *linked, *unlinked]
+        return ([design, groups], later) if telling else ([design], [groups, *later])
     told = followed("clusters", clusters.cluster, associations, samples)
     along = trend(clusters, associations)
     first = [f"{_groups(clusters, doubts=True)} {told}".strip(), *nested[:1], *linked]
@@ -94,6 +94,20 @@ def _groups(clusters: SampleClusters, *, doubts: bool) -> str:
     if 1 < len(sizes) < sizes.sum():
         cut += ", which may be stretches of a continuum or groups that overlap"
     return f"There is no evidence that the {everyone} fall into separate groups ({p}). {cut}."
+
+
+def _unmatched(cluster: pd.Series, samples: Samples) -> str:
+    """Say what clusters that fit no factor of an experiment do fit."""
+    if cluster.nunique() < 2:
+        return ""
+    if batch := matched(cluster, samples, samples.batches, exactly=True):
+        return batch
+    if (
+        samples.subjects is not None
+        and cluster.groupby(samples.subjects.array).nunique().max() == 1
+    ):
+        return f"These keep the samples of each {samples.subjects.name} together."
+    return "These do not match the groups of the design."
 
 
 def _clusters_of(sizes: pd.Series) -> str:
@@ -153,13 +167,17 @@ def _design(sorting: Sorting, space: SampleSpace) -> str:
             f"chance ({chance})."
         )
     else:
-        partly = "partly " * bool((others["share"] > lead["share"]).any())
+        partly = "partly " * bool(lead["share"] < max([sorting.unexplained, *others["share"]]))
         text = f"The samples {partly}sort by {lead['source']}, which {share} ({chance})."
     rest = [f"{_source(row)} ({percent(row['share'])})" for _, row in others.iterrows()]
     left = percent(sorting.unexplained)
     if rest:
         text += f" They {'also ' * bool(lead['significant'])}differ by {listing(rest, 4)}."
-    text += f" The design leaves {left} unexplained."
+    donors = others.loc[others["role"] == SUBJECT, "source"]
+    if len(donors) and lead["significant"] and pd.notna(within := lead["share_within_subjects"]):
+        text += f" Within each {donors.iloc[0]}, {lead['source']} accounts for {percent(within)}."
+    else:
+        text += f" The design leaves {left} unexplained."
     if len(unclear := factors[~factors["significant"] & (factors.index != lead.name)]):
         text += f" They do not clearly sort by {listing(unclear['source'], 3, 'or')}."
     if not factors["significant"].all():

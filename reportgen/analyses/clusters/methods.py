@@ -10,19 +10,21 @@ from reportgen.stats.corrections import ALPHA
 from reportgen.wording import count, listing, percent
 
 
-def cluster_methods(clusters: SampleClusters, samples: Samples) -> str:
+def cluster_methods(clusters: SampleClusters, samples: Samples, *, standardised: bool) -> str:
     tests = [*_testing(clusters, samples), *_subgroups(clusters), *_design(clusters)]
-    return " ".join([*_clustering(clusters), *tests, *_genes(clusters)])
+    return " ".join([*_clustering(clusters, standardised), *tests, *_genes(clusters)])
 
 
-def _clustering(clusters: SampleClusters) -> list[str]:
+def _clustering(clusters: SampleClusters, standardised: bool) -> list[str]:
     options, space = clusters.options, clusters.space
     coordinates = (
         f"{count(space.n_used, 'principal component')} of {genes_used(space)}, after centring each "
         "sample"
     )
+    if standardised:
+        coordinates += " and scaling each gene by its residual standard deviation"
     if space.outliers.any():
-        coordinates += f" and setting aside {count(space.outliers.sum(), 'outlier')}"
+        coordinates += f", with {count(space.outliers.sum(), 'outlier')} set aside"
     if options.method == "published":
         distance = "Euclidean" if options.distance == "euclidean" else "correlation"
         objects = "the remaining" if options.recompute_range else "all"

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from reportgen.arrays import Bools, Floats, Ints
-from reportgen.stats.components import principal_components
+from reportgen.stats.components import Components, principal_components
 from reportgen.stats.groups import centroids_of
 from reportgen.stats.rows import by_rows, squared_distances, sums_of_squares
 
@@ -15,6 +15,7 @@ _WITHOUT_SIGNAL = 2  # components used when none stands out from the noise
 _LONE_SHARE = 0.4  # of a component: each of three like samples holds at most a third
 _LONE_CHANCE = 0.01
 _ROUNDING = 1e-9  # all that is left of profiles that differ only in their means
+_LEAST_NOISE = 0.05  # of a gene's variance: in a small study, some fit the components by chance
 _ROUNDS = 3  # of setting outliers aside: one may hide behind another
 
 
@@ -55,23 +56,30 @@ class Spaces:
     Each sample's mean is taken out first, since it reflects the array or the library. The
     components that stand out from the noise are used. A sample that makes up one of them nearly
     alone is an outlier: genes and components are then chosen again without it.
+
+    The variances of `standardised` genes say nothing, so all are used. Scaling has shrunk the very
+    genes that tell samples apart: each is scaled again, by what the components leave of it.
     """
 
-    def __init__(self, matrix: Floats, *, n_genes: int, most_components: int) -> None:
-        self._matrix, self._means = matrix, matrix.mean(axis=0)
-        self._n_genes, self._most = n_genes, most_components
+    def __init__(
+        self, matrix: Floats, *, n_genes: int, most_components: int, standardised: bool = False
+    ) -> None:
+        self._matrix, self._means, self._standardised = matrix, matrix.mean(axis=0), standardised
+        self._n_genes, self._most = len(matrix) if standardised else n_genes, most_components
 
     def of(self, columns: Ints) -> SampleSpace:
         outliers = np.zeros(len(columns), bool)
         for rounds_left in range(_ROUNDS, -1, -1):
-            centred = self._matrix[np.ix_(self._most_variable(columns[~outliers]), columns)]
-            centred -= self._means[columns]
-            centred -= centred.mean(axis=1, keepdims=True, where=~outliers)
-            typical = centred[:, ~outliers] if outliers.any() else centred
-            rank = min(len(typical), typical.shape[1] - 1)
-            found = principal_components(typical, max(rank, _KEPT))
-            n_used = min(_above_noise(found.shares[:rank], max(typical.shape)), self._most)
-            n_used = min(n_used, int(np.sum(np.abs(found.scores).max(axis=0) > _ROUNDING)))
+            profiles = self._matrix[np.ix_(self._most_variable(columns[~outliers]), columns)]
+            profiles -= self._means[columns]
+            profiles -= profiles.mean(axis=1, keepdims=True, where=~outliers)
+            typical, apart = profiles.compress(~outliers, axis=1), profiles[:, outliers]
+            found, n_used = self._components(typical)
+            if self._standardised and n_used:
+                noise = _noise(typical, found.scores[:, :n_used])
+                typical /= noise
+                apart /= noise
+                found, n_used = self._components(typical)
             lone = _lone_samples(found.scores[:, :n_used])
             if not (rounds_left and lone.any()):
                 break
@@ -81,11 +89,16 @@ class Spaces:
         squares = (kept**2).sum(axis=0)
         scores = np.zeros((len(outliers), _KEPT))
         scores[~outliers] = kept
-        scores[outliers] = (
-            centred[:, outliers].T @ typical @ kept / np.where(squares > 0, squares, 1)
-        )
-        all_genes = len(centred) == len(self._matrix)
-        return SampleSpace(centred, scores, found.shares[:_KEPT], n_used, outliers, all_genes)
+        scores[outliers] = apart.T @ typical @ kept / np.where(squares > 0, squares, 1)
+        all_genes = len(profiles) == len(self._matrix)
+        return SampleSpace(profiles, scores, found.shares[:_KEPT], n_used, outliers, all_genes)
+
+    def _components(self, centred: Floats) -> tuple[Components, int]:
+        """Return the components, and how many of them to use."""
+        rank = min(len(centred), centred.shape[1] - 1)
+        found = principal_components(centred, max(rank, _KEPT))
+        n_used = min(_above_noise(found.shares[:rank], max(centred.shape)), self._most)
+        return found, min(n_used, int(np.sum(np.abs(found.scores).max(axis=0) > _ROUNDING)))
 
     def _most_variable(self, columns: Ints) -> Ints:
         if self._n_genes >= len(self._matrix):
@@ -98,6 +111,14 @@ class Spaces:
             return sums_of_squares(level) - level.sum(axis=1) ** 2 / len(columns)
 
         return np.sort(np.argsort(-by_rows(self._matrix, scatter), kind="stable")[: self._n_genes])
+
+
+def _noise(centred: Floats, scores: Floats) -> Floats:
+    """Return as a column the SD that is left of each gene beside the components in `scores`."""
+    whole = sums_of_squares(centred)
+    left = whole - sums_of_squares(centred @ (scores / np.linalg.norm(scores, axis=0)))
+    floor = _LEAST_NOISE * np.maximum(whole, whole.mean())
+    return np.sqrt(np.maximum(left, floor) / centred.shape[1])[:, None]
 
 
 def _above_noise(shares: Floats, longer_side: int) -> int:

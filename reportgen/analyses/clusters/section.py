@@ -27,6 +27,7 @@ def sample_clusters_section(
     details = [*further_maps(clusters, associations, samples), *tables.details()]
     shown = [*samples.factors, *associations.leading("clusters", most=1)]
     shown += [name for s in clusters.splits for name in associations.leading(s.target, most=1)]
+    methods = cluster_methods(clusters, samples, standardised=prepared.standardised)
     published = (
         "Published FOREL recovers known groups poorly. For the default method, leave out `method` "
         "under `[sample_clusters]`.",
@@ -48,7 +49,7 @@ def sample_clusters_section(
         how_to_read=_how_to_read(clusters, tested=not tests.tested.empty),
         cautions=remarks.cautions,
         advice=remarks.advice + published * (clusters.options.method == "published"),
-        methods=f"{cluster_methods(clusters, samples)} {clinic_methods(tests, samples)}".strip(),
+        methods=f"{methods} {clinic_methods(tests, samples)}".strip(),
         exports=[*tables.exports(), *gene_exports(clusters)],
         headline=_headline(clusters, tests),
         places=gene_places(clusters.genes),

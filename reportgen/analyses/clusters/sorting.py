@@ -16,6 +16,7 @@ from reportgen.stats.tails import drawn_p
 from reportgen.variables import subject_codes
 
 FACTOR, INTERACTION, BATCH, SUBJECT = "factor", "interaction", "batch", "subject"
+MOST_SORTED = 500  # samples: the models grow with their square, and a cohort's tests then suffice
 ROTATIONS = 4_999
 _ROUNDING = 1e-9
 
@@ -24,7 +25,8 @@ _ROUNDING = 1e-9
 class Sorting:
     """What the differences between the samples go with."""
 
-    # source, role, share, p_value, adjusted_p_value, significant, confounded_with; largest first
+    # source, role, share, share_within_subjects, p_value, confounded_with, adjusted_p_value and
+    # significant; the largest share first
     table: pd.DataFrame
     unexplained: float  # the share that is left, as between replicates
 
@@ -106,7 +108,9 @@ def _test(
         np.hstack([base, *(other.members for other in others)]),
     ]
     share = np.square(_fit(scores, before, source.members)[0] - _fit(scores, before)[0]).sum()
-    if any(other.role == SUBJECT for other in holding):
+    of_subjects = any(other.role == SUBJECT for other in holding)
+    within = np.square(scores - group_means(scores.T, subjects).T[subjects]).sum()
+    if of_subjects:
         parts = [group_means(part.T, subjects).T for part in parts]
     values, *designs = parts
     (without, rank), (with_it, rank_with), (full, rank_full) = (
@@ -122,6 +126,11 @@ def _test(
         "source": source.name,
         "role": source.role,
         "share": share,
+        "share_within_subjects": (
+            share / within
+            if within > _ROUNDING and not of_subjects and source.role != SUBJECT
+            else np.nan
+        ),
         "p_value": rotation_p_value(np.square(effect).sum(), variances, df, rng),
         "confounded_with": ", ".join(other.name for other in holding if other.role != SUBJECT),
     }

@@ -53,7 +53,7 @@ def test_counts_that_leave_out_missing_values_say_so():
 
 def test_level_in_the_minority_is_not_said_to_be_the_cluster():
     finding = Part(cohort({"idh": ["wild"] * 68 + ["mutant"] * 12})).followed
-    assert finding.endswith(": C2 holds all 12 samples that are mutant.")
+    assert finding.endswith(" and C2 holds all 12 samples that are mutant.")
 
 
 def test_finding_gives_the_medians_of_a_numeric_variable():

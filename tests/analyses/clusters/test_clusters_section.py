@@ -101,6 +101,16 @@ def test_an_experiment_without_an_effect_says_that_genes_may_still_differ(rng):
     assert "too few to tell" in section.findings[1]
 
 
+def test_clusters_of_subjects_are_named_as_such_and_stay_out_of_the_brief(rng):
+    made = repeated(rng, groups(rng, (2, 2), shift=4), 2)
+    made.values[500:] += np.arange(8) % 2
+    section = section_of(made, {"dex": ["no", "yes"] * 4}, {"factors": ("dex",)})
+    assert section.findings[1].endswith("These keep the samples of each donor together.")
+    assert brief(section).startswith("The samples differ a little by dex")
+    assert "also differ by donor" in brief(section)
+    assert section.in_brief == 1
+
+
 def test_a_factor_that_is_a_batch_too_is_not_claimed_alone(rng):
     columns = {"arm": list("aaabbb"), "run": list("xxxyyy")}
     section = section_of(groups(rng, (3, 3)), columns, {"factors": ("arm",), "batches": ("run",)})

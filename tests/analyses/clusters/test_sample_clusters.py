@@ -18,6 +18,7 @@ from tests.analyses.clusters.made import (
     groups,
     labelled_studies,
     repeated,
+    samples_of,
     with_factors,
     with_outlier,
 )
@@ -89,14 +90,27 @@ def test_pairs_of_replicates_stay_clusters_where_no_coarser_split_is_distinct(rn
     assert found.structure is None
 
 
-def test_z_scores_are_clustered_on_all_genes(rng):
-    made = groups(rng, (6, 6))
-    values = made.values - made.values.mean(axis=1, keepdims=True)
-    values /= values.std(axis=1, keepdims=True)
-    values[:100] *= 0.99  # as rounding may leave them: the last by variance
-    found = clusters_of(Labelled(values), scale="z", genes=100, **QUICK)
-    assert adjusted_rand_score(made.labels, found.cluster) == 1
-    assert found.space.all_genes
+def z_scores(values):
+    return Labelled((values - values.mean(axis=1, keepdims=True)) / values.std(axis=1)[:, None])
+
+
+def test_z_scores_give_the_groups_of_the_values_though_few_genes_tell_them_apart():
+    for seed in range(5):
+        values = np.random.default_rng(seed).normal(0, 0.4, (300, 16))
+        values[:12, 8:] += 3
+        found = clusters_of(z_scores(values), scale="z", genes=10, **QUICK)
+        assert adjusted_rand_score(np.arange(16) // 8, found.cluster) == 1
+
+
+def test_z_scores_without_groups_are_seldom_claimed():
+    studies = (
+        cloud(np.random.default_rng(i), 24) for i, cloud in enumerate([*CLOUDS.values()] * 3)
+    )
+    runs = [
+        clusters_of(z_scores(made.values), samples=samples_of(made), scale="z", **QUICK)
+        for made in studies
+    ]
+    assert sum(found.supported for found in runs) <= 4  # at 5%, more has a chance of 1 in 300
 
 
 def test_an_outlier_is_named_and_joins_its_group(rng):

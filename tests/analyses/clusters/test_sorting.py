@@ -61,6 +61,10 @@ def test_a_factor_within_subjects_gets_the_paired_test(rng):
     y, subjects = rng.normal(size=10) + np.arange(10) // 2, np.arange(10) // 2
     found = table_of(y[None], {"arm": ["a", "b"] * 5}, subjects, factors=("arm",))
     assert found.p_value["arm"] == drawn(stats.ttest_rel(y[::2], y[1::2]).pvalue)
+    changes = y[::2] - y[1::2]
+    assert found.share_within_subjects["arm"] == pytest.approx(
+        changes.mean() ** 2 / np.mean(changes**2)
+    )
 
 
 def test_a_batch_that_holds_a_factor_is_named_beside_it(rng):
