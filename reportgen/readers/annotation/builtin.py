@@ -72,11 +72,6 @@ def gene_column(organism: str, column: str) -> pd.Series:
     return _frame(read_shipped(_file_of(organism), column))[column]
 
 
-def human_genes() -> pd.DataFrame:
-    """Return the catalogue of human genes."""
-    return built_in("human").genes
-
-
 def word_spellings() -> dict[str, str]:
     """Return the usual form of the words in pathway names, by their capitals."""
     return {spelling_key(word): word for word in read_shipped("human/spellings")[0].to_pylist()}
