@@ -185,7 +185,9 @@ def fit_genes(
         chosen = np.flatnonzero(apart == each)
         for rows in (chosen[piece] for piece in blocks(len(chosen), step)):
             part = (
-                _fit_each(values[rows], model, weights[rows], correlations[rows, None])
+                _fit_each(
+                    values[rows], model, weights[rows].astype(float), correlations[rows, None]
+                )
                 if each
                 else _fit_together(values[rows], model)
             )
@@ -261,7 +263,7 @@ def _cross_products(
     centred = np.nan_to_num(values - group_means(values, model.blocks)[:, model.blocks])
     products = np.empty((len(values), columns.shape[1] + 1, columns.shape[1] + 1))
     for j, column in enumerate(columns.T):
-        products[:, j, :-1] = weights @ (columns * column[:, None])
+        products[:, j, j:-1] = products[:, j:-1, j] = weights @ (columns[:, j:] * column[:, None])
     weighted = weights * centred
     products[:, -1, :-1] = products[:, :-1, -1] = weighted @ columns
     products[:, -1, -1] = np.vecdot(weighted, centred)
@@ -273,6 +275,9 @@ def _cross_products(
     else:
         groups, loads, own = model.subjects, np.sqrt(weights), 1 - correlations
         shares = correlations / (own + group_sums(present, groups) * correlations)
-    sums = np.stack([group_sums(loads * part, groups) for part in (*columns.T, centred)], axis=1)
+    if groups.any():
+        sums = np.stack([group_sums(loads * part, groups) for part in (*columns.T, centred)], 1)
+    else:
+        sums = np.column_stack([loads @ columns, np.vecdot(loads, centred)])[:, :, None]
     products -= (sums * shares[:, None, :]) @ sums.transpose(0, 2, 1)
     return products / own[:, :, None], free_df

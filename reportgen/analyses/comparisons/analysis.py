@@ -25,8 +25,10 @@ from reportgen.stats.rows import by_rows, mean_present
 from reportgen.study import Prepared
 from reportgen.wording import count, listing, percent, quoted
 
+_GENES_FOR_WEIGHTS = 2_000
 _HANDFUL = 10
 _FEW_UNITS = 8
+_STRAYS_MATTER = 200  # units; among more, a few wrong labels change little
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,8 +143,9 @@ def compare(plan: Design | GeneLists, prepared: Prepared | None, *, seed: int = 
         lists = {side: rows[:0] if chance > ALPHA else rows for side, rows in lists.items()}
     lookalikes: tuple[str, ...] = ()
     if design.kind == "two groups":
-        strays = find_lookalikes(design.response(prepared.filled), design.model)
-        lookalikes = tuple(design.labels.index[strays[design.units]])
+        if len(design.model.blocks) <= _STRAYS_MATTER:
+            strays = find_lookalikes(design.response(prepared.filled), design.model)
+            lookalikes = tuple(design.labels.index[strays[design.units]])
         if prepared.missing_is_unseen:
             table, lists = _with_one_sided(table, lists, design, prepared)
     table = _marked(table, lists, options)
@@ -160,12 +163,14 @@ def compare(plan: Design | GeneLists, prepared: Prepared | None, *, seed: int = 
 def _test_genes(design: Design, prepared: Prepared) -> tuple[Design, Fit, Moderated, Floats]:
     """Estimate what the errors are like, then fit and test. Last comes each gene's mean."""
     model, weights, correlations = design.model, None, None
-    response = design.response(prepared.values)
-    means = by_rows(response, lambda rows: mean_present(rows, axis=1))
+    means = by_rows(prepared.values, lambda rows: mean_present(design.response(rows), axis=1))
     if needs_weights(design, prepared):
         response, weights = weigh_counts(design, prepared)
-        by_unit = np.exp(np.log(weights).mean(axis=0))
+        some = weights[:: len(weights) // _GENES_FOR_WEIGHTS + 1]
+        by_unit = np.exp(np.log(some).mean(axis=0, dtype=float))
         model = replace(model, weights=by_unit / by_unit.mean())
+    else:
+        response = design.response(prepared.values)
     if model.subjects is not None:
         typical, each = correlate_within(response, model)
         model, correlations = replace(model, correlation=typical), each
@@ -177,7 +182,7 @@ def _test_genes(design: Design, prepared: Prepared) -> tuple[Design, Fit, Modera
         moderated = moderate(fit, means)
     else:
         # The weights hold the trend. Variances go back to the scale of the values.
-        moderated, scale = moderate(fit, np.zeros(len(means))), weights.mean(axis=1)
+        moderated, scale = moderate(fit, np.zeros(len(means))), weights.mean(axis=1, dtype=float)
         moderated = replace(
             moderated,
             variance=moderated.variance / scale,

@@ -10,7 +10,6 @@ from reportgen.stats.linear_model import Model, fit_genes
 from reportgen.stats.moderation import moderate
 from reportgen.stats.rows import sums_of_squares
 
-_MOST_UNITS = 200  # in a larger study, a few strays change nothing
 _SIGNATURE = 100  # genes, or a tenth of all
 _MOST_STRAYS = 0.3  # of the units
 _NEARER = 0.5  # of the way from a unit's own group to the other
@@ -33,8 +32,6 @@ def find_lookalikes(values: Floats, model: Model) -> Bools:
     """
     model, n_units = model.ordinary, len(model.blocks)
     named, aside = np.zeros((2, n_units), bool)
-    if n_units > _MOST_UNITS:
-        return named
     size = min(_SIGNATURE, max(1, len(values) // 10))
     sets = model.blocks if model.n_blocks > 1 else np.arange(n_units)  # set aside together
     rest = model

@@ -5,12 +5,13 @@ import numpy as np
 from reportgen.analyses.comparisons.design import Design
 from reportgen.arrays import Floats
 from reportgen.parallel import blocks
-from reportgen.stats.rows import ROWS_AT_ONCE, sums_of_squares
+from reportgen.stats.rows import sums_of_squares
 from reportgen.study import Prepared
 
 UNEVEN_LIBRARIES = 4  # largest over smallest; below this, weights find no more genes
 _LEAST_GENES = 100  # to draw a trend through
 _LEAST_EXPECTED = 0.5  # counts; below the offset, a value shows the library and not the gene
+_CELLS_AT_ONCE = 100_000
 _SPAN = 0.5
 _ANCHORS = 40
 _ROBUST_STEPS = 3
@@ -33,7 +34,7 @@ def needs_weights(design: Design, prepared: Prepared) -> bool:
 
 
 def weigh_counts(design: Design, prepared: Prepared) -> tuple[Floats, Floats]:
-    """Return log2 counts per million and their precisions, both genes x units.
+    """Return log2 counts per million and their precisions, both genes x units, in single precision.
 
     Notes
     -----
@@ -49,20 +50,23 @@ def weigh_counts(design: Design, prepared: Prepared) -> tuple[Floats, Floats]:
     # The mean of several logs is as precise as one library of this size.
     depths = np.bincount(design.units) / design.response(1 / sizes[None])[0]
     log_depths = np.log2((depths + 1) / 1e6)
-    values, fitted = np.empty((2, n_genes, n_units))
-    rates, root_sds = np.empty((2, n_genes))
-    for rows in blocks(n_genes, ROWS_AT_ONCE):
+    values, fitted = np.empty((2, n_genes, n_units), np.float32)
+    step = max(16, _CELLS_AT_ONCE // len(sizes))
+    used = np.bincount(design.columns, minlength=len(sizes))
+    rates, means, root_sds = np.empty((3, n_genes))
+    for rows in blocks(n_genes, step):
         counts = prepared.counts(rows)
-        rates[rows] = counts[:, design.columns].sum(axis=1) / sizes[design.columns].sum()
-        values[rows] = design.response(np.log2((counts + 0.5) / (sizes + 1) * 1e6))
-        residuals = model.ordinary.residuals(values[rows])
-        fitted[rows] = values[rows] - residuals + log_depths
+        rates[rows] = counts @ used / (sizes @ used)
+        values[rows] = logs = design.response(np.log2((counts + 0.5) * (1e6 / (sizes + 1))))
+        residuals = model.ordinary.residuals(logs)
+        fitted[rows] = logs - residuals + log_depths
+        means[rows] = logs.mean(axis=1) + log_depths.mean()
         root_sds[rows] = (sums_of_squares(residuals) / model.residual_df) ** 0.25
-    anchors, trend = _lowess(fitted.mean(axis=1)[rates > 0], root_sds[rates > 0])
+    anchors, trend = _lowess(means[rates > 0], root_sds[rates > 0])
     trend[: trend.argmax()] = trend.max()
     trend = np.maximum(trend, 0.1 * trend.max() or 1)
-    for rows in blocks(n_genes, ROWS_AT_ONCE):
-        fitted[rows] = np.interp(fitted[rows], anchors, trend) ** -4
+    for rows in blocks(n_genes, step):
+        fitted[rows] = 1 / np.square(np.square(np.interp(fitted[rows], anchors, trend)))
         values[rows][rates[rows, None] * depths < _LEAST_EXPECTED] = np.nan
     return values, fitted
 

@@ -1,0 +1,122 @@
+"""What the report says and draws of a comparison's genes."""
+
+import numpy as np
+import pytest
+
+from reportgen.analyses.comparisons.methods import comparison_methods
+from reportgen.analyses.comparisons.overview import design_record, overview_section
+from reportgen.analyses.comparisons.section import genes_section
+from reportgen.document import Figure, Rank, Table
+from tests.analyses.comparisons import made
+from tests.analyses.comparisons.made import BETWEEN, TWO_GROUPS, crossed, experiment, noise, run
+from tests.made import make_prepared
+
+COLUMNS = crossed(2, group="ab", cell="xy", hour=[0, 1, 5])
+SAMPLES = experiment(**COLUMNS, factors=("group", "cell"))
+DESIGNS = {
+    "volcano": TWO_GROUPS,
+    "responses": TWO_GROUPS | BETWEEN,
+    "trajectories": {"time": "hour"},
+    "top-genes": TWO_GROUPS | {"time": "hour"},
+}
+
+
+@pytest.fixture(scope="module")
+def values():
+    values = noise(np.random.default_rng(0), 24, 500) / 2
+    pattern = SAMPLES.table.eval("(group == 'b') * (2 + 2 * (cell == 'y') + hour / 3)").to_numpy(float)
+    values[:30] += pattern
+    values[30:50] -= pattern
+    return values
+
+
+def section_of(values, samples=SAMPLES, **keys):
+    comparison = run(values, samples, **keys)
+    return comparison, genes_section(comparison, make_prepared(values), samples, "c")
+
+
+def key_blocks(section):
+    return [block for block in section.blocks if block.rank == Rank.KEY]
+
+
+def test_the_finding_gives_the_cuts_and_the_genes_that_top_the_table(values):
+    comparison, section = section_of(values, **TWO_GROUPS, where={"hour": 0})
+    table = key_blocks(section)[1].data
+    up, down = (list(table["gene"][table["list"] == side]) for side in ("up", "down"))
+    assert section.findings == [
+        "Where hour is 0, 30 genes are at least 1.5 times higher in b than in a (5% false "
+        f"discovery rate, allowing for cell), led by {up[0]}, {up[1]} and {up[2]}; 20 are lower, "
+        f"led by {down[0]}, {down[1]} and {down[2]}."
+    ]
+    np.testing.assert_allclose(table["fold_change"], 8, rtol=0.3)
+    assert design_record([comparison], SAMPLES)["comparisons"][0]["covariates"] == ["cell"]
+
+
+@pytest.mark.parametrize("figure", DESIGNS)
+def test_each_design_opens_with_its_own_compact_figure_and_a_table(values, figure):
+    drawn, table = key_blocks(section_of(values, **DESIGNS[figure])[1])
+    assert drawn.id == f"c-{figure}" and isinstance(table, Table)
+    assert int(drawn.graphic.svg.split('height="')[1].split('"')[0]) <= 260
+
+
+@pytest.mark.parametrize("keys", [*DESIGNS.values(), {"variable": "hour"}, {"variable": "cell"}])
+def test_noise_has_no_key_block_and_says_so(keys):
+    _, section = section_of(noise(np.random.default_rng(1), 24, 200), **keys)
+    assert section.findings[0].startswith("No gene is clearly") and not key_blocks(section)
+
+
+def is_linear(values, places, sign):
+    return np.corrcoef(values, places)[0, 1] == pytest.approx(sign)
+
+
+def test_the_volcano_has_each_gene_at_its_change_and_significance(values):
+    comparison, section = section_of(values, **TWO_GROUPS)
+    (dots,) = section.blocks[0].graphic.marks
+    table = comparison.statistics.set_index("gene").loc[dots.names]
+    assert is_linear(table["log2_fold_change"], dots.x, 1)
+    assert is_linear(table["log10_p_value"], dots.y, 1)
+    assert f">{table.index[0]}</text>" in section.blocks[0].graphic.svg
+
+
+def test_an_interaction_draws_each_groups_response(values):
+    (dots,) = section_of(values, **TWO_GROUPS | BETWEEN)[1].blocks[0].graphic.marks
+    cells = values[[int(name[1:]) for name in dots.names]].reshape(-1, 2, 2, 6).mean(axis=3)
+    in_x, in_y = (cells[:, 1] - cells[:, 0]).T
+    assert is_linear(in_x, dots.x, 1) and is_linear(in_y, dots.y, -1)
+
+
+def test_a_course_has_each_sample_at_its_time_and_value(values):
+    comparison, section = section_of(values, **TWO_GROUPS, time="hour")
+    dots = section.blocks[0].graphic.marks[0]
+    assert is_linear(values[comparison.lists["changed"][0]], dots.y, -1)
+    assert is_linear(COLUMNS["hour"][:12], dots.x[:12], 1)
+
+
+def test_paired_samples_are_joined(values):
+    samples = experiment(group=COLUMNS["group"], person=[*"pqrstuvwxyzA" * 2], subject="person")
+    figures = [b for b in section_of(values, samples, **TWO_GROUPS)[1].blocks if type(b) is Figure]
+    assert figures[1].rank == Rank.EVIDENCE
+    assert "Lines join the samples of one person" in figures[1].caption
+
+
+def test_the_overview_says_what_comparisons_share(values):
+    each = [run(values, SAMPLES, **TWO_GROUPS, name=cell, where={"cell": cell}) for cell in "xy"]
+    assert overview_section(each).findings == [
+        '"x" and "y" share 50 of their 50 and 50 listed genes: 50 in the same direction.'
+    ]
+    whole = run(values, SAMPLES, **TWO_GROUPS)
+    first, second = overview_section([each[0], whole, each[1]]).findings
+    assert "samples in common" in first and second.startswith("50 genes are listed in all 3")
+
+
+def test_methods_name_only_what_ran(values):
+    rng, six = np.random.default_rng(0), experiment(group=[*"aaabbb"])
+    counts = made.draw_counts(rng, noise(rng, 6, 300), [1, 1, 1, 1, 1, 0.1])
+    partly = experiment(group=[*"aaabbb"], person=[*"pqrpqs"], subject="person")
+    ran = {
+        "voom": run(made.from_counts(counts, six), six, **TWO_GROUPS),
+        "restricted likelihood": run(values[:, :6], partly, **TWO_GROUPS),
+        "natural spline": run(values[:, :9], experiment(hour=range(9)), time="hour"),
+    }
+    for word, comparison in ran.items():
+        assert [other for other in ran if other in comparison_methods([comparison])] == [word]
