@@ -11,7 +11,7 @@ from reportgen.analyses.comparisons.precision import library_ratio, needs_weight
 from reportgen.analyses.comparisons.presence import find_one_sided
 from reportgen.analyses.comparisons.shuffle_check import is_lopsided, shuffled_p
 from reportgen.analyses.comparisons.trajectories import name_trajectories
-from reportgen.analyses.comparisons.within_subjects import correlate_within
+from reportgen.analyses.comparisons.within_subjects import allow_for_doubt, correlate_within
 from reportgen.analyses.enrichment import p_columns
 from reportgen.arrays import Bools, Floats, Ints
 from reportgen.gene_lists import GeneLists, choose_genes
@@ -162,7 +162,7 @@ def compare(plan: Design | GeneLists, prepared: Prepared | None, *, seed: int = 
 
 def _test_genes(design: Design, prepared: Prepared) -> tuple[Design, Fit, Moderated, Floats]:
     """Estimate what the errors are like, then fit and test. Last comes each gene's mean."""
-    model, weights, correlations = design.model, None, None
+    model, weights, within = design.model, None, None
     means = by_rows(prepared.values, lambda rows: mean_present(design.response(rows), axis=1))
     if needs_weights(design, prepared):
         response, weights = weigh_counts(design, prepared)
@@ -172,17 +172,18 @@ def _test_genes(design: Design, prepared: Prepared) -> tuple[Design, Fit, Modera
     else:
         response = design.response(prepared.values)
     if model.subjects is not None:
-        typical, each = correlate_within(response, model)
-        model, correlations = replace(model, correlation=typical), each
-    fit = fit_genes(response, model, weights=weights, correlations=correlations)
+        within = correlate_within(response, model)
+        model = replace(model, correlation=within.typical)
+    fit = fit_genes(response, model, weights=weights, correlations=within.each if within else None)
     if prepared.standardised:
         # The more a z-scored gene changes, the smaller its residuals: a prior would undo that.
         moderated = unmoderated(fit)
-    elif weights is None:
-        moderated = moderate(fit, means)
-    else:
-        # The weights hold the trend. Variances go back to the scale of the values.
-        moderated, scale = moderate(fit, np.zeros(len(means))), weights.mean(axis=1, dtype=float)
+    else:  # weights hold the trend, if there are any
+        moderated = moderate(fit, means if weights is None else np.zeros(len(means)))
+    if within:
+        moderated = allow_for_doubt(moderated, fit, within, model)
+    if weights is not None:  # variances go back to the scale of the values
+        scale = weights.mean(axis=1, dtype=float)
         moderated = replace(
             moderated,
             variance=moderated.variance / scale,

@@ -1,25 +1,44 @@
-"""How alike the samples of one subject are, gene by gene."""
+"""How alike the samples of one subject are, gene by gene, and what not knowing it costs a test."""
+
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
 
-from reportgen.arrays import Floats
+from reportgen.arrays import Floats, Ints
 from reportgen.stats.groups import group_sums, indicators
-from reportgen.stats.linear_model import Model
+from reportgen.stats.linear_model import Fit, Model
+from reportgen.stats.moderation import Moderated
 from reportgen.stats.rows import by_rows, sums_of_squares
+from reportgen.stats.tails import log_f_tail
 
 _GRID = 41
 _HIGHEST = 0.99
 _SPREADS = (0.0, 0.1, 0.2, 0.3, 0.45, 0.6, 0.9)  # of Fisher's z between genes
 _MOST_GENES = 2_000  # for the prior
 _NEGLIGIBLE = 1e-8
+_MOST_DF = 1e6
 
 
-def correlate_within(values: Floats, model: Model) -> tuple[float, Floats]:
-    """Return the typical correlation within subjects, and each gene's.
+@dataclass(frozen=True, eq=False)
+class WithinSubjects:
+    """What each gene's residuals say of its correlation, on a grid of correlations."""
 
-    `values` is genes x observations; `model` has subjects, and no correlation yet. A gene with
-    missing values gets the typical correlation.
+    grid: Floats
+    typical: float
+    best: Ints  # each gene's place on the grid
+    log_odds: Floats  # of each correlation, but for the residuals' sum of squares
+    squares: Floats  # genes x grid: that sum, as a share of the one at `best`
+
+    @property
+    def each(self) -> Floats:
+        return self.grid[self.best]
+
+
+def correlate_within(values: Floats, model: Model) -> WithinSubjects:
+    """Estimate the correlation within subjects of each row of genes x observations.
+
+    `model` has subjects, and no correlation yet. A gene with missing values gets the typical one.
 
     Notes
     -----
@@ -31,25 +50,50 @@ def correlate_within(values: Floats, model: Model) -> tuple[float, Floats]:
     """
     assert model.subjects is not None and not model.correlation
     lowest = -0.5 / np.bincount(model.subjects).max()
-    grid = np.linspace(np.arctanh(lowest), np.arctanh(_HIGHEST), _GRID)
-    likelihoods = _likelihoods(values, model, np.tanh(grid))
-    if np.ptp(likelihoods, axis=1).max() < _NEGLIGIBLE:
-        return 0.0, np.zeros(len(values))
-    centres = np.linspace(grid[0], grid[-1], 3 * _GRID - 2)
-    widths = np.maximum(_SPREADS, 0.5 * (grid[1] - grid[0]))
-    distances = (grid - centres[:, None]) / widths[:, None, None]
-    priors = special.softmax(-0.5 * distances**2, axis=2).reshape(-1, _GRID)
+    z = np.linspace(np.arctanh(lowest), np.arctanh(_HIGHEST), _GRID)
+    log_volume, squares = _residual_squares(values, model, np.tanh(z))
+    likelihoods = special.softmax(-0.5 * (log_volume + model.residual_df * np.log(squares)), axis=1)
+    centres = np.linspace(z[0], z[-1], 3 * _GRID - 2)
+    centres = centres[np.argsort(np.abs(centres))]  # where the residuals say nothing, none wins
+    widths = np.maximum(_SPREADS, 0.5 * (z[1] - z[0]))
+    distances = (z - centres[:, None]) / widths[:, None, None]
+    priors = special.softmax(-0.5 * distances**2, axis=2).reshape(-1, _GRID) + 1e-200
     some = likelihoods[:: len(values) // _MOST_GENES + 1]
-    prior = priors[np.log(some @ priors.T + 1e-300).sum(axis=0).argmax()]
-    posterior = likelihoods * prior + 1e-300
-    return float(np.tanh(prior @ grid)), np.tanh(posterior @ grid / posterior.sum(axis=1))
+    prior = priors[np.log(some @ priors.T).sum(axis=0).round(6).argmax()]
+    posterior = likelihoods * prior
+    best = np.rint(posterior @ np.arange(_GRID) / posterior.sum(axis=1)).astype(int)
+    squares /= np.take_along_axis(squares, best[:, None], axis=1)
+    log_odds = np.log(prior) - 0.5 * log_volume
+    return WithinSubjects(np.tanh(z), float(np.tanh(prior @ z)), best, log_odds, squares)
 
 
-def _likelihoods(values: Floats, model: Model, correlations: Floats) -> Floats:
-    """Return genes x correlations: the restricted likelihood, as a share of each gene's best.
+def allow_for_doubt(
+    moderated: Moderated, fit: Fit, within: WithinSubjects, model: Model
+) -> Moderated:
+    """Return tests that allow for each gene's correlation being an estimate.
 
-    The residuals' covariance is (1 - r) I + r A A', where A holds the subjects' indicators without
-    what the model fits. The eigenvectors of A'A serve every r.
+    Each correlation gives the tested effect another variance. Over the gene's posterior, the mean
+    of its logarithm sets F, and its spread takes degrees of freedom (after Satterthwaite 1946).
+    """
+    prior_df = min(moderated.prior_df, _MOST_DF)
+    squares = fit.unexplained[:, None] * within.squares + 1e-300
+    log_squares = np.log(squares + prior_df * moderated.prior_variance[:, None])
+    log_odds = within.log_odds - 0.5 * (model.residual_df + prior_df) * log_squares
+    posterior = special.softmax(log_odds, axis=1)
+    unscaled = [replace(model, correlation=r).unscaled_covariance.trace() for r in within.grid]
+    log_variances = log_squares + np.log(unscaled)
+    log_variances -= np.take_along_axis(log_variances, within.best[:, None], axis=1)
+    shift = np.vecdot(posterior, log_variances)
+    spread = np.vecdot(posterior, (log_variances - shift[:, None]) ** 2)
+    f, df = moderated.f / np.exp(shift), moderated.df / (1 + moderated.df * spread / 2)
+    return replace(moderated, f=f, df=df, log_p=log_f_tail(f, fit.tested_df, df))
+
+
+def _residual_squares(values: Floats, model: Model, correlations: Floats) -> tuple[Floats, Floats]:
+    """Return the log determinant of the residuals' covariance, and genes x their sums of squares.
+
+    That covariance is (1 - r) I + r A A', where A holds the subjects' indicators without what the
+    model fits. The eigenvectors of A'A serve every r.
     """
     subjects = model.subjects
     assert subjects is not None
@@ -61,13 +105,13 @@ def _likelihoods(values: Floats, model: Model, correlations: Floats) -> Floats:
     own = 1 - correlations
     variances = own + sizes[:, None] * correlations
     log_volume = np.log(variances).sum(axis=0) + (model.residual_df - len(sizes)) * np.log(own)
+    silent = np.exp(-log_volume / model.residual_df)  # the sums that favour no correlation
 
     def of_genes(rows: Floats) -> Floats:
-        residuals = model.residuals(np.where(np.isnan(rows).any(axis=1, keepdims=True), 0, rows))
+        complete = np.where(np.isnan(rows).any(axis=1, keepdims=True), 0, rows.astype(float))
+        residuals = model.residuals(complete)
         between = np.square(group_sums(residuals, subjects) @ axes)
         total = sums_of_squares(residuals)[:, None]
-        squares = total / own + between @ (1 / variances - 1 / own)
-        logs = -0.5 * (log_volume + model.residual_df * np.log(np.maximum(squares, 1e-300)))
-        return np.where(total > 1e-16, np.exp(logs - logs.max(axis=1, keepdims=True)), 1)
+        return np.where(total > 1e-12, total / own + between @ (1 / variances - 1 / own), silent)
 
-    return by_rows(values, of_genes)
+    return log_volume, by_rows(values, of_genes)

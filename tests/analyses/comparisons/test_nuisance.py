@@ -81,7 +81,7 @@ def test_genes_that_differ_in_correlation_get_their_own(rng):
     samples = experiment(group=[*"ab" * 19, *"aa"], person=[*person[:-1], 99], subject="person")
     truth = np.repeat([0.0, 0.9], 500)
     model = plan(samples, **TWO_GROUPS).model
-    _, each = correlate_within(noise(rng, 40, 1000, model.subjects, truth), model)
+    each = correlate_within(noise(rng, 40, 1000, model.subjects, truth), model).each
     assert np.median(each.reshape(2, -1), axis=1) == pytest.approx([0, 0.9], abs=0.12)
 
 

@@ -24,7 +24,7 @@ DESIGNS = {
 @pytest.fixture(scope="module")
 def values():
     values = noise(np.random.default_rng(0), 24, 500) / 2
-    pattern = SAMPLES.table.eval("(group == 'b') * (2 + 2 * (cell == 'y') + hour / 3)").to_numpy(float)
+    pattern = SAMPLES.table.eval("(group == 'b') * (2 + 4 * (cell == 'y') + hour)").to_numpy(float)
     values[:30] += pattern
     values[30:50] -= pattern
     return values
@@ -48,7 +48,7 @@ def test_the_finding_gives_the_cuts_and_the_genes_that_top_the_table(values):
         f"discovery rate, allowing for cell), led by {up[0]}, {up[1]} and {up[2]}; 20 are lower, "
         f"led by {down[0]}, {down[1]} and {down[2]}."
     ]
-    np.testing.assert_allclose(table["fold_change"], 8, rtol=0.3)
+    np.testing.assert_allclose(table["fold_change"], 16, rtol=0.3)
     assert design_record([comparison], SAMPLES)["comparisons"][0]["covariates"] == ["cell"]
 
 
