@@ -13,21 +13,24 @@ from tests.made import make_prepared
 
 COLUMNS = crossed(2, group="ab", cell="xy", hour=[0, 1, 5])
 SAMPLES = experiment(**COLUMNS, factors=("group", "cell"))
+# By its figure: a design's keys, and the samples in which its genes differ.
 DESIGNS = {
-    "volcano": TWO_GROUPS,
-    "responses": TWO_GROUPS | BETWEEN,
-    "trajectories": {"time": "hour"},
-    "top-genes": TWO_GROUPS | {"time": "hour"},
+    "volcano": (TWO_GROUPS, "group == 'b'"),
+    "responses": (TWO_GROUPS | BETWEEN, "group == 'b' and cell == 'y'"),
+    "trajectories": ({"time": "hour"}, "hour > 0"),
+    "top-genes": (TWO_GROUPS | {"time": "hour"}, "group == 'b' and hour > 0"),
 }
 
 
-@pytest.fixture(scope="module")
-def values():
+def planted(figure):
     values = noise(np.random.default_rng(0), 24, 500) / 2
-    pattern = SAMPLES.table.eval("(group == 'b') * (2 + 4 * (cell == 'y') + hour)").to_numpy(float)
-    values[:30] += pattern
-    values[30:50] -= pattern
+    values[:50] += np.outer([3] * 30 + [-3] * 20, SAMPLES.table.eval(DESIGNS[figure][1]))
     return values
+
+
+@pytest.fixture
+def values():
+    return planted("volcano")
 
 
 def section_of(values, samples=SAMPLES, **keys):
@@ -48,18 +51,20 @@ def test_the_finding_gives_the_cuts_and_the_genes_that_top_the_table(values):
         f"discovery rate, allowing for cell), led by {up[0]}, {up[1]} and {up[2]}; 20 are lower, "
         f"led by {down[0]}, {down[1]} and {down[2]}."
     ]
-    np.testing.assert_allclose(table["fold_change"], 16, rtol=0.3)
+    np.testing.assert_allclose(table["fold_change"], 8, rtol=0.3)
     assert design_record([comparison], SAMPLES)["comparisons"][0]["covariates"] == ["cell"]
 
 
 @pytest.mark.parametrize("figure", DESIGNS)
-def test_each_design_opens_with_its_own_compact_figure_and_a_table(values, figure):
-    drawn, table = key_blocks(section_of(values, **DESIGNS[figure])[1])
+def test_each_design_opens_with_its_own_compact_figure_and_a_table(figure):
+    drawn, table = key_blocks(section_of(planted(figure), **DESIGNS[figure][0])[1])
     assert drawn.id == f"c-{figure}" and isinstance(table, Table)
     assert int(drawn.graphic.svg.split('height="')[1].split('"')[0]) <= 260
 
 
-@pytest.mark.parametrize("keys", [*DESIGNS.values(), {"variable": "hour"}, {"variable": "cell"}])
+@pytest.mark.parametrize(
+    "keys", [*(keys for keys, _ in DESIGNS.values()), {"variable": "hour"}, {"variable": "cell"}]
+)
 def test_noise_has_no_key_block_and_says_so(keys):
     _, section = section_of(noise(np.random.default_rng(1), 24, 200), **keys)
     assert section.findings[0].startswith("No gene is clearly") and not key_blocks(section)
@@ -78,14 +83,16 @@ def test_the_volcano_has_each_gene_at_its_change_and_significance(values):
     assert f">{table.index[0]}</text>" in section.blocks[0].graphic.svg
 
 
-def test_an_interaction_draws_each_groups_response(values):
+def test_an_interaction_draws_each_groups_response():
+    values = planted("responses")
     (dots,) = section_of(values, **TWO_GROUPS | BETWEEN)[1].blocks[0].graphic.marks
     cells = values[[int(name[1:]) for name in dots.names]].reshape(-1, 2, 2, 6).mean(axis=3)
     in_x, in_y = (cells[:, 1] - cells[:, 0]).T
     assert is_linear(in_x, dots.x, 1) and is_linear(in_y, dots.y, -1)
 
 
-def test_a_course_has_each_sample_at_its_time_and_value(values):
+def test_a_course_has_each_sample_at_its_time_and_value():
+    values = planted("top-genes")
     comparison, section = section_of(values, **TWO_GROUPS, time="hour")
     dots = section.blocks[0].graphic.marks[0]
     assert is_linear(values[comparison.lists["changed"][0]], dots.y, -1)
