@@ -20,7 +20,9 @@ from reportgen.readers.expression.loading import SamplesInRowsError
 from reportgen.readers.expression.probes import gene_names
 from reportgen.readers.expression.scale import settle_scale, weigh_values
 from reportgen.readers.expression.transcripts import NoTranscriptMapError
+from reportgen.readers.results_table import is_results_table
 from reportgen.readers.study import Files, read_files, values_of
+from reportgen.readers.text.table import read_table
 from reportgen.readers.text.workbook import sheet_names
 from reportgen.remarks import Skipped
 from reportgen.spec.annotation import AnnotationOptions
@@ -41,8 +43,10 @@ def write_spec(
     """Write a spec to `out`, which must be new, and return the lines to print."""
     if out.exists():
         raise input_error(str(out), "", "It exists already.", "Choose another name with --out.")
+    results = samples if samples and _holds_results(samples) else None
     try:
-        files, options, tables = _read(ExpressionOptions(file=expression, probes=probes), samples)
+        options = ExpressionOptions(file=expression, probes=probes)
+        files, options, tables = _read(options, None if results else samples)
     except ResultsTableError:
         return _write_results_spec(expression, out)
     except NoTranscriptMapError as error:
@@ -74,12 +78,12 @@ def write_spec(
         *(['# probes = "GPL.annot.gz"  # the genes of these probes'] if needs_map else []),
         *_samples_table(tables, ideas, out),
         *_annotation_table(annotation),
-        *_comparison_tables(ideas),
+        *(_results_table(results, out) if results else _comparison_tables(ideas)),
     ]
     _write(out, lines)
 
     told = [f"Wrote {out}: {size}.", f"Scale: {scale} ({evidence})." if scale else question]
-    told += _account(ideas)
+    told += [f"Comparison: the results in {results.name}"] if results else _account(ideas)
     told += (matrix.remarks + ideas.remarks).cautions
     if needs_map:
         told.append("The rows look like probes: name a table of their genes as `probes`.")
@@ -91,13 +95,22 @@ def write_spec(
 
 
 def _write_results_spec(results: Path, out: Path) -> list[str]:
-    name = results.name.removesuffix(".gz").rpartition(".")[0] or results.name
     lines = [
         *_OPENING,
         "",
         "# With the matrix too, the report would have modules, clusters and each gene's plot.",
         "# [expression]",
         '# file = "counts.tsv"',
+        *_results_table(results, out),
+    ]
+    _write(out, lines)
+    told = f"Wrote {out}: {results.name} holds results made elsewhere, and no samples."
+    return [told, f"Next: reportgen build {out}"]
+
+
+def _results_table(results: Path, out: Path) -> list[str]:
+    name = results.name.removesuffix(".gz").rpartition(".")[0] or results.name
+    return [
         "",
         "[[comparison]]",
         f"name = {_toml(name)}",
@@ -105,9 +118,12 @@ def _write_results_spec(results: Path, out: Path) -> list[str]:
         '# case = "treated"  # the side on which a positive fold change is higher',
         '# control = "control"',
     ]
-    _write(out, lines)
-    told = f"Wrote {out}: {results.name} holds results made elsewhere, and no samples."
-    return [told, f"Next: reportgen build {out}"]
+
+
+def _holds_results(path: Path) -> bool:
+    with suppress(InputError):  # a sample table's faults are told when it is read as one
+        return is_results_table(read_table(path).names)
+    return False
 
 
 def _read(

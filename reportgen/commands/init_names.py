@@ -21,6 +21,7 @@ _PATTERNS = [
     )
 ]
 _MOST_GROUPS = 24
+SET = "set"  # the heading of codes such as "P1", which may or may not pair the samples
 
 
 def group_pattern(names: Sequence[str]) -> tuple[str, list[str]] | None:
@@ -76,4 +77,6 @@ def _heading(labels: set[str]) -> str:
     if all(vocabulary.TIME_LABEL.fullmatch(words_of(label)) for label in labels):
         return "time"
     control = control_of(labels)
+    if not control and all(re.fullmatch(r"[^\W\d]+\d+", label) for label in labels):
+        return SET
     return "genotype" if is_wild_type(control) else "treatment" if control else "type"

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 
 from reportgen.analyses.comparisons.design import plan_comparison
 from reportgen.commands.init_designs import Keys, any_difference, compare, comparisons_of
-from reportgen.commands.init_names import group_pattern, split_factors
+from reportgen.commands.init_names import SET, group_pattern, split_factors
 from reportgen.errors import Faults, InputError
 from reportgen.levels import match_name
 from reportgen.readers.samples.choice import with_derived
@@ -118,6 +118,8 @@ class _Study:
                 pattern, groups = found
                 has_control = any(control_of([group]) for group in groups)
                 yield {name: {"from": source, "pattern": pattern}}, has_control
+            if SET in (parts := split_factors(source, names, list(self.cells))):
+                yield parts, True
 
     def likely_comparisons(self) -> list[Keys]:
         """Suggest comparisons in words that the report may show too."""

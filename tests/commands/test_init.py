@@ -111,6 +111,13 @@ def test_groups_and_factors_are_cut_out_of_the_names(tmp_path):
     assert table.loc["liver_KO_LPS_rep2", ["genotype", "treatment"]].tolist() == ["KO", "LPS"]
 
 
+def test_pairs_are_cut_out_of_the_names(tmp_path):
+    names = [f"{person}_{when}" for person in ("P7", "P12", "P30") for when in ("pre", "post")]
+    spec = init(tmp_path, names=names)
+    assert "as 3 pairs" in "".join(check_spec(spec))
+    assert questions(spec) == ["post against pre"]
+
+
 @pytest.mark.parametrize(
     ("names", "is_suggested"),
     [("A1 A2 A3 B1 B2 B3", True), ("ctrl_0 ctrl_2 ctrl_4 x_0 x_2 x_4", False)],
@@ -134,6 +141,10 @@ def test_a_table_of_results_becomes_a_comparison(tmp_path):
     write_spec(write(tmp_path, "day 11.tsv", text_of([header, *rows])), None, tmp_path / "s.toml")
     (comparison,) = load_spec(tmp_path / "s.toml").comparison
     assert (comparison.name, comparison.results) == ("day 11", tmp_path / "day 11.tsv")
+    assert "day 11: " in "".join(check_spec(tmp_path / "s.toml"))
+    write_spec(write(tmp_path, "m.tsv", matrix_text()), comparison.results, tmp_path / "both.toml")
+    both = load_spec(tmp_path / "both.toml")
+    assert (both.expression.file.name, both.comparison) == ("m.tsv", (comparison,))
 
 
 def test_a_folder_of_one_sample_files_is_a_matrix(tmp_path):

@@ -197,7 +197,9 @@ class Cells:
             return "identifier"
         if not self.all_numbers and (self.is_headed(vocabulary.PATH) or self._mostly(is_path)):
             return "path"
-        if self.is_headed(vocabulary.PRIVATE) or self.heads_subjects or self._has_long_numbers():
+        if self.is_headed(vocabulary.PRIVATE) or self.heads_subjects or self.has_accessions:
+            return "identifier"
+        if self._has_long_numbers():
             return "identifier"
         if self.ambiguous:
             return "numbers with an unclear comma or point"
@@ -209,6 +211,11 @@ class Cells:
     def heads_subjects(self) -> bool:
         """Whether it is headed like a person or an animal, and says which, not what kind."""
         return self.is_headed(vocabulary.PERSON, vocabulary.ANIMAL) and not self.control
+
+    @cached_property
+    def has_accessions(self) -> bool:
+        """Whether it holds an archive's numbers for samples, each of which may have many runs."""
+        return bool(self.levels) and self.is_labelled(vocabulary.ONE_SAMPLE)
 
     def _mostly(self, test: Callable[[str], bool]) -> bool:
         levels = self.levels[:: 1 + len(self.levels) // _LABELS_AT_A_GLANCE]

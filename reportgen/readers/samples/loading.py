@@ -147,10 +147,10 @@ def _remark_on_subjects(cells: dict[str, Cells], named: Named, structure: Struct
         return Remarks((note,))
     cautions = [
         f'Each group of "{variable}" comes from a single "{name}", so a difference between the '
-        "groups may be one between those individuals."
+        "groups may be one between those sources."
         for name, column in cells.items()
         for variable in named.compared
-        if column.heads_subjects
+        if (column.heads_subjects or column.has_accessions)
         and name != variable
         and 1 < len(column.levels) < len(column.codes)
         and coincide(column.codes, cells[variable].codes)

@@ -180,13 +180,18 @@ def _is_experiment(design: list[Cells], columns: list[Cells]) -> bool:
     has_ages = any(
         "age" in column.heading.split() and len(column.levels) > len(cells) / 4 for column in others
     )
-    is_set = any(
-        column.is_series or vocabulary.UNTREATED.fullmatch(words_of(column.control or ""))
-        for column in design
-    )
+    is_set = any(map(_is_set, design))
     n_factors = sum(not is_incidental(column) for column in design)
     if is_even and is_set and (n_factors > 1 or len(cells) <= _LARGEST_EXPERIMENT):
         return True
     if has_ages or len(others) > _MOST_OTHER_COLUMNS:
         return False
     return bool(sizes.mean() <= _MOST_REPLICATES or (is_even and n_factors > 1))
+
+
+def _is_set(factor: Cells) -> bool:
+    """Tell levels that an experimenter gave the samples."""
+    if factor.is_series or vocabulary.UNTREATED.fullmatch(words_of(factor.control or "")):
+        return True
+    words = (factor.heading, *map(words_of, factor.levels))
+    return bool(factor.control) and any(map(vocabulary.INTERVENTION.fullmatch, words))

@@ -22,7 +22,6 @@ from reportgen.readers.samples.partitions import (
     with_missing_apart,
 )
 
-_ONE_SAMPLE = re.compile(r"sam[ned][a-z]?\d+|[sed]r[sx]\d+|gsm\d+")  # accessions, unlike a run's
 _MOST_REPEATS = 12
 
 # The correlation within labels that it takes, where the table alone leaves a doubt.
@@ -74,7 +73,12 @@ def find_subjects(
     ]
     plain = [column for column in candidates if column.is_plain()]
     plain.sort(key=lambda column: (not column.cells.heads_subjects, n_groups(column.codes)))
+    finest = max((len(cells.levels) for cells in columns if cells.has_accessions), default=0)
     for column in plain:
+        # Some submitters register one BioSample for a condition, and its replicates as experiments.
+        is_coarse = column.cells.has_accessions and len(column.cells.levels) < finest
+        if is_coarse and column.recodes_the_design():
+            continue
         if found := column.as_named():
             return found
     rest = [column for column in candidates if column not in plain and column.may_mark_subjects()]
@@ -115,7 +119,7 @@ class _Candidate:
     def is_plain(self) -> bool:
         """Tell whether its heading, its accessions or the personal details beside it settle it."""
         cells = self.cells
-        if cells.heads_subjects or cells.is_labelled(_ONE_SAMPLE):
+        if cells.heads_subjects or cells.has_accessions:
             return True
         if len(cells.levels) < 4 or cells.why_unusable == "date" or not self._is_small():
             return False
@@ -126,13 +130,15 @@ class _Candidate:
             or twin.is_headed(vocabulary.PRIVATE)
             or all(map(is_contact, twin.levels))
         ]
-        return len(personal) > 1 and len(self._twins) > 2 and not self._recodes_the_design()
+        return len(personal) > 1 and len(self._twins) > 2 and not self.recodes_the_design()
 
     def may_mark_subjects(self) -> bool:
         cells = self.cells
         if len(cells.levels) < 2 or cells.why_unusable not in (None, "identifier"):
             return False
         if cells.control or cells.is_series or cells.is_headed(vocabulary.SEX):
+            return False
+        if cells.is_headed(vocabulary.LIBRARY_TAG) or cells.is_labelled(vocabulary.BASES):
             return False
         if cells.natural_type == "numeric" or cells.is_coarse_scale:
             is_regular = cells.sizes.min() == cells.sizes.max()
@@ -141,7 +147,7 @@ class _Candidate:
         if cells.is_headed(vocabulary.DESIGN, vocabulary.GENOTYPE):
             is_line = self.has_codes and cells.heading.startswith("cell")
             return is_line and self._is_crossed()
-        return (self._is_small() or self._is_crossed()) and not self._recodes_the_design()
+        return (self._is_small() or self._is_crossed()) and not self.recodes_the_design()
 
     def as_named(self) -> Subjects | None:
         """Believe a plain column, unless it only numbers the members of each group."""
@@ -226,7 +232,7 @@ class _Candidate:
         is_once = n_groups(codes, conditions) >= 0.95 * len(codes)
         return is_once and len(codes) >= 0.75 * n_groups(codes) * n_groups(conditions)
 
-    def _recodes_the_design(self) -> bool:
+    def recodes_the_design(self) -> bool:
         """Tell a column that says what one of the design's does, or two of them together."""
         if any(
             twin.name in self.compared or twin.control or twin.is_headed(vocabulary.DESIGN)

@@ -30,6 +30,7 @@ _NUMBER = r"( ?(id|identifier|no|nr|num|number|code|name|barcode|tag|\d))?"
 PERSON = re.compile(
     r"(patient|subject|subj|donor|individual|participant|person|pt|volunteer|pair|paciente"
     rf"|paziente|proband|spender|donneur|пациент|患者){_NUMBER}"
+    r"|(.* )?(patient|subject|donor|individual|participant|case)( submitter)? (id|barcode)"
     r"|mrn|(nhs|hospital|(medical )?record) ?(id|no|nr|number)"
 )
 ANIMAL = re.compile(rf"(animal|mouse|mice|rat|pig|cow|dog|monkey|macaque|fish|ear){_NUMBER}")
@@ -40,6 +41,7 @@ PRIVATE = _holding(
 IDENTIFIER = re.compile(
     r"(.* )?(id|identifier|barcode|accession|uuid|no|nr|index|code|name)|datastore .*"
 )
+LIBRARY_TAG = _holding(r"index\d?|i[57]|adapter|well|position")
 TEXT = re.compile(r"(.* )?(notes?|comments?|remarks?)")
 DATE = _holding(r"(birth)?date|dob|timestamp")
 PATH = re.compile(r"(.+ )?(dir|directory|folder|file ?(name|path)?|url)|.+ path")
@@ -71,8 +73,11 @@ DESIGN = _holding(
     r"|diagnosis|class|label|phenotype|tissue|organ|region|lineage|(sub)?type|subgroup|stage|grade"
     r"|status|state|cluster|cell ?(type|line)|s[hi] ?rna|construct|antibody|fraction"
 )
+INTERVENTION = _holding(r"treatment|treated|drug|compound|agent|diet|stimul\w*|ko|kd|knock\w*")
 
 # These are matched in full against `words_of` a label.
+ONE_SAMPLE = re.compile(r"sam[ned][a-z]?\d+|[sed]r[sx]\d+|gsm\d+")  # accessions, unlike a run's
+BASES = re.compile(r"[acgt ]{6,}")
 UNTREATED = _holding(
     r"un ?(treated|stim\w*|infected|induced|exposed)|vehicle|veh|dmso|pbs|saline|etoh|mock|sham"
     r"|wt|wild ?type|scr|scrambled?|(s[hig]) ?(nt|nc|scr|ctrl|ctl|control|luc|gfp)|non ?targeting"

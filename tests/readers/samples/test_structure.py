@@ -92,6 +92,18 @@ def test_animals_numbered_from_one_in_each_group_are_different_animals():
     assert (samples.subjects, samples.variables) == (None, ("day", "genotype"))
 
 
+def test_a_biosample_for_each_condition_is_no_subject():
+    columns = {"group": GROUPS, "diet": each(["fat", "lean"], 3) * 2}
+    columns["BioSample"] = each([f"SAMN0000{i}" for i in range(4)], 3)
+    assert subjects_of(columns) == each(range(4), 3)
+    assert subjects_of(columns | {"Experiment": [f"SRX000{i}" for i in range(12)]}) is None
+
+
+def test_an_index_that_each_group_reuses_pairs_nothing():
+    tags = ["ACTTGA", "CAGATC", "ACAGTG", "CGATGT", "TTAGGC", "ATCACG"]
+    assert subjects_of({"group": GROUPS, "xyz": tags * 2}) is None
+
+
 def test_one_individual_for_each_group_gets_a_caution():
     samples, remarks = describe({"group": GROUPS, "donor": each(["D7", "D9"], 6)}, compare="group")
     assert samples.subjects is None
