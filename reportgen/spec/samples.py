@@ -26,7 +26,7 @@ SpecPaths = Annotated[
 
 
 def _as_subject(value: Any, as_label: ValidatorFunctionWrapHandler) -> Any:
-    if value is True:
+    if value is True or isinstance(value, list | dict):
         raise ValueError("Give the name of a column, or false if the samples are independent.")
     return value if value is False else as_label(value)
 
