@@ -23,6 +23,7 @@ from reportgen.readers.samples.partitions import (
 )
 
 _MOST_REPEATS = 12
+_MOST_CONDITIONS = 48
 
 # The correlation within labels that it takes, where the table alone leaves a doubt.
 _DOUBTFUL = 0.15
@@ -176,6 +177,8 @@ class _Candidate:
             needed = _to_pair(self.codes) if cells.all_numbers else 0
         elif n_levels < 4:
             return None
+        elif self._filled(self.codes):
+            needed = max(_DOUBTFUL, _to_pair(self.codes))
         elif self._varying(self.codes) or not self.others:
             needed = _STRONG if self.has_codes else np.inf
         else:
@@ -203,7 +206,7 @@ class _Candidate:
             codes = joint(self.codes, *(self.others[name].codes for name in within))
             if not 3 <= n_groups(codes) < len(codes):
                 continue
-            if self._is_crossed(codes):
+            if self._filled(codes):
                 needed = _STRONG if is_replicate else _to_pair(codes)
             else:
                 needed = _STRONG if self._varying(codes) else _CODED
@@ -223,14 +226,21 @@ class _Candidate:
     def _constant(self, codes: Ints) -> list[str]:
         return [name for name, other in self.others.items() if nests(codes, other.codes)]
 
-    def _is_crossed(self, codes: Ints | None = None) -> bool:
+    def _filled(self, codes: Ints) -> float:
+        """Return the share of labels x conditions that has a sample; 0 if any has several."""
+        if np.bincount(codes).max() > _MOST_CONDITIONS:
+            return 0.0
+        varying = [self.others[name].codes for name in self._varying(codes)]
+        shares = [
+            len(codes) / (n_groups(codes) * n_groups(conditions))
+            for conditions in (varying and [*varying, joint(*varying)])
+            if n_groups(codes, conditions) >= 0.95 * len(codes)
+        ]
+        return max(shares, default=0.0)
+
+    def _is_crossed(self) -> bool:
         """Tell whether nearly each label has one sample under each condition."""
-        codes = self.codes if codes is None else codes
-        if not (varying := [self.others[name].codes for name in self._varying(codes)]):
-            return False
-        conditions = joint(*varying)
-        is_once = n_groups(codes, conditions) >= 0.95 * len(codes)
-        return is_once and len(codes) >= 0.75 * n_groups(codes) * n_groups(conditions)
+        return self._filled(self.codes) >= 0.75
 
     def recodes_the_design(self) -> bool:
         """Tell a column that says what one of the design's does, or two of them together."""
@@ -258,4 +268,4 @@ class _Candidate:
 
 def _to_pair(codes: Ints) -> float:
     """Return the correlation that it takes to pair samples: a few pairs are alike by chance."""
-    return max(0.1, 1.2 / n_groups(codes))
+    return max(0.1, 1.2 / int(np.sum(np.bincount(codes) > 1)))

@@ -48,6 +48,7 @@ def test_a_plain_column_is_the_subject_unless_the_spec_denies_it(heading, labels
         (CODES, 0.5, 1, True),
         (WORDS, 0.9, 1, True),
         ([1, 2, 3, 4, 5, 6] * 2, 0.5, 1, True),
+        ([f"k{i}" for i in (3, 5, 8, 11, 20, 21, 3, 5, 8, 11, 30, 31)], 0.5, 1, True),
         (CODES, 0, 1, False),
         (CODES, 0.9, 0.1, False),
         ([1, 2, 3, 4, 5, 6] * 2, 0, 1, False),
