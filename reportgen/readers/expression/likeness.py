@@ -59,6 +59,9 @@ def compare_columns(values: Floats, trusted: Bools) -> Likeness | None:
     else:
         out_of_step = np.zeros(len(closest), bool)
         unlike = other_form | (nearest > 0.5 + 1.2 / np.sqrt(n_rows))
+    if n_rows >= ROWS_TO_CORRELATE:
+        shares = are_shares(values)
+        unlike |= shares & (closest < 0.5) & ~shares[core].any()
     return Likeness(core, unlike, out_of_step, out_of_step & (closest < 0.3), other_form)
 
 
