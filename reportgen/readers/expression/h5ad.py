@@ -14,6 +14,7 @@ from reportgen.errors import did_you_mean, input_error
 from reportgen.readers.expression.headings import measure_of, preference
 from reportgen.readers.expression.matrix import Matrix
 from reportgen.readers.text.files import check_shape, read_signature
+from reportgen.readers.text.numbers import settle_infinities
 from reportgen.readers.text.table import tidy
 from reportgen.remarks import Remarks
 from reportgen.wording import listing
@@ -98,7 +99,7 @@ def _values(element: Any, file: str) -> Floats:
         values = matrix.T.toarray()
     else:
         values = element[()].T.astype(float)
-    values[values == np.inf] = np.nan
+    settle_infinities(values)
     return values
 
 

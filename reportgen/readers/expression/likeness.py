@@ -96,7 +96,7 @@ def find_summaries(values: Floats, suspects: Ints, groups: Sequence[Ints]) -> Bo
     """Tell which `suspects` are the mean, sum or spread of one of the `groups` of other columns."""
     found = np.zeros(len(suspects), bool)
     rows = values[~np.isnan(values[:, np.unique(np.concatenate([*groups, suspects]))]).any(axis=1)]
-    rows = np.nan_to_num(rows[np.abs(np.nan_to_num(rows)).max(axis=1) < 1e100])
+    rows = np.nan_to_num(rows)
     rows = rows[np.argsort(-rows[:, np.unique(np.concatenate(groups))].std(axis=1))[:40]]
     if len(rows) < _ROWS_TO_MATCH:
         return found

@@ -23,6 +23,7 @@ _NUMERIC_GAPS = (
     | {"undetermined", "undet.", "no ct", "no cq", "filtered", "not detected"}
 )
 _LOG_OF_ZERO = ["-inf", "-infinity"]
+_AS_INFINITY = 1e100  # some programs write the largest number that they have in its place
 _COMMON_GAPS = ["", "NA", "NaN", "null"]
 
 
@@ -88,7 +89,7 @@ def find_notation(cells: pa.Array, separator: str) -> Notation:
 def parse_cells(cells: pa.Array, notation: Notation) -> tuple[Floats, Bools]:
     """Return the cells as numbers, and which are words. What is not a finite number is NaN."""
     values, is_word = _parse(cells, notation)
-    return np.where(np.isinf(values), np.nan, values), is_word
+    return np.where(np.abs(values) > _AS_INFINITY, np.nan, values), is_word
 
 
 def _parse(cells: pa.Array, notation: Notation) -> tuple[Floats, Bools]:
@@ -133,12 +134,18 @@ def parse_rows(rows: pa.ChunkedArray, columns: Ints, notation: Notation) -> tupl
         )
         numbers, is_word = _parse(cells, notation)
         numbers.take(at, out=values[block], mode="clip")
-        values[block][values[block] == np.inf] = np.nan
+        settle_infinities(values[block])
         if is_word.any():
             words[block] = is_word[at]
 
     Workers(pa.cpu_count()).map(fill, range(rows.num_chunks))
     return values, words
+
+
+def settle_infinities(values: Floats) -> None:
+    """In place, make infinity missing, and keep minus infinity."""
+    values[values > _AS_INFINITY] = np.nan
+    values[values < -_AS_INFINITY] = -np.inf
 
 
 def _cast(cells: pa.Array) -> pa.Array | None:
