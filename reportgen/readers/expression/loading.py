@@ -11,8 +11,7 @@ import numpy as np
 import pandas as pd
 
 from reportgen.errors import Fault, InputError, input_error
-from reportgen.readers.annotation import builtin
-from reportgen.readers.annotation.matching import clean_names, is_among
+from reportgen.readers.annotation.matching import clean_names
 from reportgen.readers.expression.blocks import match_patterns
 from reportgen.readers.expression.columns import (
     ResultsTableError,
@@ -33,7 +32,7 @@ from reportgen.readers.expression.matrix import (
     read_columns,
 )
 from reportgen.readers.expression.one_sample import read_sample_files
-from reportgen.readers.expression.probes import are_probes
+from reportgen.readers.expression.probes import are_probes, share_of_symbols
 from reportgen.readers.expression.rows import with_exons_summed, without_other_rows
 from reportgen.readers.expression.transcripts import NoTranscriptMapError, with_transcripts_summed
 from reportgen.readers.samples.names import match_samples, natural_key, without_folders
@@ -261,8 +260,7 @@ def _are_genes(names: list[str]) -> bool:
         return True
     if words.str.fullmatch(r"[A-Za-z]\d+").mean() > 0.5:  # C1 to C9 are genes too
         return False
-    # In capitals, most mouse and rat symbols are human ones too.
-    return bool(is_among(words.str.upper(), builtin.gene_column("human", "symbol")).mean() > 0.5)
+    return share_of_symbols(words) > 0.5
 
 
 def _transposed(matrix: Matrix) -> Matrix:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from reportgen.errors import did_you_mean, input_error
 from reportgen.levels import match_name
+from reportgen.readers.annotation import builtin
 from reportgen.readers.annotation.arrays import built_in_probes
 from reportgen.readers.annotation.identifiers import examples
 from reportgen.readers.annotation.matching import is_among
@@ -31,6 +32,7 @@ _GENE_HEADINGS = (
 )
 _NO_GENE = ["NA", "N/A", "na", "#N/A", "NULL", "null", "NaN", "-", "--", "---", "--Control"]
 _PROBE = re.compile(r".*_(at|st)$|AFFX-|ILMN_\d|A_\d\d_P\d|TC\d\d\w+\.(hg|mm)\.")
+_UNIPROT = r"(?:(?:sp|tr)\|)?(?:[OPQ]\d[A-Z\d]{3}\d|[A-NR-Z]\d(?:[A-Z][A-Z\d]{2}\d){1,2})\b"
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,8 +68,12 @@ def gene_names(matrix: Matrix, probes: Table | None, column: str | None) -> list
     own = GeneNames(matrix.row_ids, Remarks())
     if column is not None and match_name(column, [matrix.id_heading]):
         return [own]
-    ways = []
-    for name in _gene_columns(about, column, matrix.file):
+    ways, headings = [], _gene_columns(about, column, matrix.file)
+    are_proteins = ids.str.match(_UNIPROT).mean() > 0.5
+    if not headings and (are_proteins or are_probes(matrix.row_ids)):
+        # Beside other identifiers, such a column may hold homologues or targets.
+        headings = [name for name, cells in about.items() if share_of_symbols(_genes(cells)) > 0.5]
+    for name in headings:
         genes = _genes(about[name])
         note = f'Genes are named by the column "{name}" of {matrix.file}.'
         if matrix.id_heading != "ID_REF" and not are_probes(matrix.row_ids):
@@ -79,7 +85,17 @@ def gene_names(matrix: Matrix, probes: Table | None, column: str | None) -> list
     if not ways and are_probes(matrix.row_ids):
         known = built_in_probes(_comparable(ids).tolist(), matrix.file)
         ways = [GeneNames(*known)] if known else []
-    return [own, *ways] if _are_symbols(ids, matrix.id_heading) else [*ways, own]
+    if ways and not are_proteins and _are_symbols(ids, matrix.id_heading):
+        best = pd.Series(ways[0].names, dtype="str")
+        if share_of_symbols(best) < share_of_symbols(ids) + 0.3:
+            return [own, *ways]
+    return [*ways, own]
+
+
+def share_of_symbols(names: pd.Series) -> float:
+    """Return the share of symbols. In capitals, most of any vertebrate's are human ones too."""
+    some = names[:: 1 + len(names) // 500].str.replace(r" *(;|///).*", "", regex=True)
+    return float(is_among(some.str.upper(), builtin.gene_column("human", "symbol")).mean())
 
 
 def _are_symbols(ids: pd.Series, heading: str) -> bool:
@@ -96,6 +112,8 @@ def _genes(cells: pd.Series) -> pd.Series:
     if name_key(str(cells.name)) == "geneassignment":  # "accession // symbol // title // ..."
         found = cells.str.findall(r"(?:^|///)[^/]*// *([^/ ]+) *//")
         cells = found.map(lambda symbols: " /// ".join(dict.fromkeys(symbols))).astype("str")
+    if cells[:100].str.contains(" GN=", regex=False).mean() > 0.5:  # UniProt's FASTA headers
+        cells = cells.str.extract(r" GN=([^ ;]+)")[0].fillna("")
     if cells.name == "IDENTIFIER":  # a GEO DataSet gives an accession where it knows no gene
         cells = cells.mask(cells.str.fullmatch(r"[A-Z]{1,2}_?\d{5,}(\.\d+)?|Hs\.\d+"), "")
     return cells.mask(cells.isin(_NO_GENE), "")

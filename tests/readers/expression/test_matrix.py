@@ -238,6 +238,23 @@ def test_the_gene_column_can_be_named(tmp_path):
     assert study.genes["gene"].tolist() == ["Xx", "Yy", "Zz"]
 
 
+@pytest.mark.parametrize(
+    ("ids", "heading", "cell"),
+    [
+        (["P04637;K7PPA8", "P60709", "A0AV96-2"], "Gene.names", "{}"),
+        (["P04637", "P60709", "A0AV96"], "GN", "{}"),
+        (["P04637", "P60709", "A0AV96"], "Fasta headers", ">sp|x Some protein GN={} PE=1"),
+        (["feat_a", "feat_b", "feat_c"], "Gene name", "{}"),
+    ],
+)
+def test_symbols_beside_other_codes_name_the_genes(tmp_path, ids, heading, cell):
+    symbols = ["TP53", "ACTB", "RBM47"]
+    rows = [line.split("\t") for line in matrix_text(genes=ids).splitlines()]
+    cells = [heading, *map(cell.format, symbols)]
+    text = text_of([*row, cell] for row, cell in zip(rows, cells, strict=True))
+    assert read(tmp_path, text).genes["gene"].tolist() == symbols
+
+
 def test_another_platforms_map_is_refused_with_names_from_both(tmp_path):
     message = refusal(read, tmp_path, PROBED, probe_map="probe\tgene\nILMN_1\tAa\n")
     assert all(part in message for part in ("0 of the 3 rows", '"1_at"', '"ILMN_1"'))
