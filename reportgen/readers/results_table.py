@@ -10,7 +10,12 @@ import pyarrow as pa
 
 from reportgen.arrays import Floats
 from reportgen.errors import input_error
-from reportgen.readers.text.numbers import find_notation, parse_cells
+from reportgen.readers.text.numbers import (
+    AmbiguousNumberError,
+    Notation,
+    find_notation,
+    parse_cells,
+)
 from reportgen.readers.text.table import Table, name_key
 from reportgen.stats.corrections import adjust_log
 from reportgen.wording import listing, quoted
@@ -51,7 +56,11 @@ def program_of(table: Table) -> str:
 def numbers_in(table: Table, column: int) -> Floats:
     """Return a column as numbers. A word becomes NaN."""
     cells = pa.array(table.text(column).str.removeprefix("<").tolist(), pa.string())
-    return parse_cells(cells, find_notation(cells, table.separator))[0]
+    try:
+        notation = find_notation(cells, table.separator)
+    except AmbiguousNumberError:  # a statistic such as 1,234 is no thousand
+        notation = Notation("," if table.text(column).str.contains(",").any() else ".")
+    return parse_cells(cells, notation)[0]
 
 
 def read_changes(table: Table) -> Floats:

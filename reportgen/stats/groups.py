@@ -22,7 +22,7 @@ def members_of(labels: Ints) -> Floats:
 
 
 def centroids_of(points: Floats, labels: Ints) -> Floats:
-    """Return the mean row of each of a few groups, from points x axes without gaps."""
+    """Return the mean row of each of a few groups, from points x axes, none missing."""
     return members_of(labels) @ points / np.bincount(labels)[:, None]
 
 

@@ -106,11 +106,11 @@ class Model:
         return values - group_means(values, self.blocks)[:, self.blocks]
 
     def without_nuisance(self, values: Floats) -> Floats:
-        """Take blocks and covariates out of rows x observations, which have no gaps."""
+        """Take blocks and covariates out of rows x observations, with none missing."""
         return _project_out(self.within_blocks(values), self.covariate_basis)
 
     def residuals(self, values: Floats) -> Floats:
-        """Take the whole model out of rows x observations, which have no gaps."""
+        """Take the whole model out of rows x observations, with none missing."""
         return _project_out(self.without_nuisance(values), self.tested_basis)
 
     def rotate(self, values: Floats) -> tuple[Floats, Floats]:
@@ -153,7 +153,7 @@ class Model:
 class Fit:
     """The tested part of a model, for each gene."""
 
-    coefficients: Floats  # genes x tested columns; NaN where gaps leave one undetermined
+    coefficients: Floats  # genes x tested columns; NaN where missing values leave one undetermined
     explained: Floats  # the sum of squares that the tested columns add
     tested_df: Floats
     unexplained: Floats  # the residual sum of squares

@@ -110,3 +110,8 @@ def test_a_mouse_table_from_deseq2_is_annotated_and_keeps_its_counts(data):
     theirs = pd.read_csv(path).query("padj <= 0.05")
     assert annotation.organism == "mouse"
     assert len(lists.up) == pytest.approx((theirs["log2FoldChange"] >= np.log2(1.5)).sum(), 0.005)
+
+
+def test_a_mark_that_could_group_thousands_is_a_decimal_one(read):
+    lists = read({"logFC": "1,234", "FDR": ADJUSTED}, sep="\t")
+    assert set(lists.results.table["log2_fold_change"]) == {1.234}

@@ -27,7 +27,7 @@ from reportgen.wording import count, listing, percent, quoted
 
 _GENES_FOR_WEIGHTS = 2_000
 _HANDFUL = 10
-_FEW_UNITS = 8
+_FEW_UNITS = 8  # for each tested column
 _STRAYS_MATTER = 200  # units; among more, a few wrong labels change little
 
 
@@ -61,7 +61,8 @@ class Differential:
         when half the samples have it. No test can tell that from a real change.
         """
         listed = int((self.table["list"] != "").sum())
-        return 0 < listed <= _HANDFUL and len(self.design.model.blocks) <= _FEW_UNITS
+        n_units, n_tested = self.design.model.tested.shape
+        return 0 < listed <= _HANDFUL and n_units <= _FEW_UNITS * n_tested
 
 
 @dataclass(frozen=True, eq=False)

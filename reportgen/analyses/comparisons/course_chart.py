@@ -40,15 +40,29 @@ class Panel:
 
 
 def gene_courses(
-    panels: Sequence[Panel], steps: Steps, at: Ints, groups: pd.Series | None, names: Sequence[str]
+    panels: Sequence[Panel],
+    steps: Steps,
+    labels: pd.Series,
+    groups: pd.Series | None,
+    subjects: Ints | None,
 ) -> Drawing:
-    """Draw each sample as a dot over its step `at`, and a line through the means of each group."""
+    """Draw each sample as a dot over its step, and a line through the means of each group.
+
+    `labels` gives the step of each sample, by name. A subject's samples in a group are joined.
+    """
+    at, names = labels.cat.codes.to_numpy(), labels.index
     codes = np.zeros(len(at), int) if groups is None else groups.cat.codes.to_numpy()
     colors = [ACCENT] if groups is None else [*level_colors(groups).values()]
     canvas, frames, bottom = _lay_out(panels, steps, height=92)
     for panel, frame in zip(panels, frames, strict=True):
         xs, y = frame(panel.values)
         dodged = xs[at] + 4 * (codes - codes.max() / 2)
+        if subjects is not None:
+            order = np.lexsort((at, codes, subjects))
+            joined = (np.diff(subjects[order]) == 0) & (np.diff(codes[order]) == 0)
+            a, b, ys = order[:-1][joined], order[1:][joined], y(panel.values)
+            lines = path_of("M{:.1f} {:.1f}L{:.1f} {:.1f}", dodged[a], ys[a], dodged[b], ys[b])
+            canvas.path(lines, RULE)
         for code in np.unique(codes):
             own = codes == code
             means = group_means(panel.values[None, own], at[own])[0]

@@ -188,20 +188,21 @@ def _top_genes(
         )
     ]
     strata, times = design.question.strata, design.question.times
+    joined = pd.factorize(design.subjects)[0] if len(design.matched) else None
     if strata is None and times is None:
         groups = _colored(design.labels, samples)
-        joined = pd.factorize(design.subjects)[0] if len(design.matched) else None
         graphic = box_plots(
             [BoxPanel(p.title, p.values, groups, p.subtitle, joined, names) for p in panels]
         )
         caption = f"Dots are samples ({prepared.unit}), and bars their medians."
-        caption += "" if joined is None else f" Lines join the samples of one {design.subject}."
     else:
         places = np.arange(len(design.groups), dtype=float) if times is None else times
         steps = Steps(design.groups, places, design.variable, prepared.unit)
         colored = None if strata is None else _colored(strata, samples)
-        graphic = gene_courses(panels, steps, design.labels.cat.codes.to_numpy(), colored, names)
-        caption = "Dots are samples, and lines join their means."
+        graphic = gene_courses(panels, steps, design.labels, colored, joined)
+        caption = "Dots are samples, and coloured lines join their means."
+    if joined is not None:
+        caption += f" Grey lines join the samples of one {design.subject}."
     caption += " FDR is the false discovery rate." + _UNLISTED * (not any(genes["list"]))
     return Figure("top-genes", f"The top {count(len(rows), 'gene')}.", caption, graphic)
 

@@ -33,7 +33,7 @@ def shuffled_p(
 ) -> float:
     """Return the share of label orders whose ten best genes have as large a sum of moderated F.
 
-    `values` is genes x observations, without gaps.
+    `values` is genes x observations, with none missing.
     """
     free = model.without_nuisance(values).astype(np.float32)
     total = sums_of_squares(free)
