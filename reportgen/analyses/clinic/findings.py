@@ -19,6 +19,8 @@ def effect_text(row: pd.Series) -> str:
     if math.isnan(row["effect"]):
         return ""
     size = number(row["effect"])
+    if row["kind"] == "survival" and row["p_value_from"] != "approximate":
+        return ""  # with so few events, Wald's interval may contradict the test
     if row["kind"] == "survival":
         interval = f"95% interval {number(row['effect_low'])} to {number(row['effect_high'])}"
         return f"hazard ratio {size}{' per SD' if row['direction'] else ''}, {interval}"

@@ -22,7 +22,7 @@ GRID_CAPTION = (
 _LABEL = 10.0  # font size
 _ROW = 17.0
 _COLORS = {1: UP, -1: DOWN, 0: INK}
-_KEY = {1: "rises with the variable", -1: "falls with it", 0: "differs between groups"}
+_KEY = {1: "rises with the variable", -1: "falls with the variable", 0: "differs between groups"}
 # Four cubic curves from the leftmost point, since the PDF draws small arcs with corners.
 _DISC = (
     "M{0:.1f} {1:.1f}c0 -{3:.2f} {4:.2f} -{2:.1f} {2:.1f} -{2:.1f}s{2:.1f} {4:.2f} {2:.1f} {2:.1f}"

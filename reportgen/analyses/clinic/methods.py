@@ -35,7 +35,7 @@ def clinic_methods(associations: Associations, samples: Samples) -> str:
             f"{DRAWS:,} were drawn; p-values beyond the reach of the draws were extrapolated."
         )
     if samples.subjects is not None:
-        sentences.append(f"The unit was the {samples.subjects.name}, whose samples were averaged.")
+        sentences.append(f"Each {samples.subjects.name} counted once, however many its samples.")
     if samples.adjust_for and not of_survival.all():
         sentences.append("Tests allowed for the degrees of freedom that the adjustment had used.")
     return " ".join(

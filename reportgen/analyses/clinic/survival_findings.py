@@ -6,6 +6,7 @@ import pandas as pd
 
 from reportgen.analyses.clinic.analysis import Associations, verdict_of
 from reportgen.analyses.clinic.findings import evidence, pattern, size_text
+from reportgen.analyses.clinic.variable_tests import FEWEST_EVENTS
 from reportgen.wording import count, listing
 
 
@@ -37,7 +38,10 @@ def survival_findings(
     if passed.empty:
         what = listing((labels[target] for target in targets), last="or")
         what = f"any of the {count(len(targets), noun)}" if noun and len(targets) > 1 else what
-        return [f"Survival shows no significant link with {what} ({size_text(tested.iloc[0])})."]
+        row = tested.iloc[0]
+        text = f"Survival shows no significant link with {what} ({size_text(row)})."
+        few = bool(row["events"] < FEWEST_EVENTS)
+        return [text + " With so few events, only a very strong link could show." * few]
 
     # The plain model leads. Among targets of different kinds, the first given does.
     plain = passed[passed["adjusted_for"] == passed["adjusted_for"].iloc[0]]

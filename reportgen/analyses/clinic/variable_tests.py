@@ -18,7 +18,7 @@ from reportgen.stats.permutation import ScoreTest, Tails, strength
 # Below these, the textbook approximations give p-values that are too small.
 _FEWEST_SUBJECTS = 20
 _FEWEST_EXPECTED = 5
-_FEWEST_EVENTS = 10
+FEWEST_EVENTS = 10
 # Wald's statistic shrinks again as an effect grows very strong (Hauck and Donner 1977).
 _WALD_COLLAPSED = 2 / 3  # of a likelihood ratio that is significant
 
@@ -103,7 +103,7 @@ def compare_survival(
     """Test follow-up times, the values of `units`, of which a subject has one."""
     time, died, y = units.values, event > 0, units.means(targets.scores)
     null = fit_cox(time, died, covariates[None])
-    enough = died.sum() >= max(_FEWEST_EVENTS, _FEWEST_EXPECTED * (covariates.shape[1] + 1))
+    enough = died.sum() >= max(FEWEST_EVENTS, _FEWEST_EXPECTED * (covariates.shape[1] + 1))
     fitted = np.column_stack([np.ones(len(time)), covariates])
     free = y - fitted @ np.linalg.lstsq(fitted, y)[0]
     free[np.abs(free) < 1e-9 * np.abs(y).max(axis=0)] = 0

@@ -15,7 +15,7 @@ from reportgen.analyses.clusters.sorting import MOST_SORTED, Sorting, sort_by_de
 from reportgen.analyses.clusters.spheres import fine_clusters
 from reportgen.analyses.clusters.stability import Recluster, by_default_method, resample, stability
 from reportgen.analyses.clusters.structure import Structure, assess_structure
-from reportgen.analyses.clusters.subgroups import Split, SubgroupSearch
+from reportgen.analyses.clusters.subgroups import FEWEST_SEARCHED, Split, SubgroupSearch
 from reportgen.analyses.clusters.valleys import Gap, best_partitions, find_gaps
 from reportgen.annotation import Terms
 from reportgen.arrays import Floats, Ints
@@ -41,6 +41,7 @@ class SampleClusters:
     """The clusters of a study. Series are indexed by sample name, in the matrix's order."""
 
     cluster: pd.Series  # categorical; C1, C2, ... along the main line
+    searched: bool  # for subgroups
     splits: list[Split]  # of clusters and of their subgroups
     position: pd.Series  # along the main line, from 0 to 1
     fine: pd.Series  # categorical; C1-F1, C1-F2, ... within C1. Published FOREL has only one level
@@ -178,7 +179,9 @@ def cluster_samples(
             subjects, found.recluster, n=options.resamples, rng=of_resamples, workers=workers
         )
         stable[np.unique(labels[typical])] = stability(renumber(labels[typical]), resamples)
-    if structure and structure.significant and not published:
+    searched = bool(structure and structure.significant and not published)
+    searched &= bool(np.bincount(labels).max() >= FEWEST_SEARCHED)
+    if searched:
         search = SubgroupSearch(spaces, subject_codes(samples), options, workers)
         for i, stream in enumerate(of_subgroups.spawn(len(cluster_names))):
             splits += search.within(cluster_names[i], np.flatnonzero(labels == i), stream)
@@ -187,6 +190,7 @@ def cluster_samples(
     gaps = [] if published else find_gaps(points[None], labels[None, typical], subjects[None])[0]
     return SampleClusters(
         cluster=cluster,
+        searched=searched,
         splits=splits,
         position=pd.Series(line.position, names, name="position"),
         fine=_named(fine, _fine_names(fine, cluster), names, "fine_cluster"),

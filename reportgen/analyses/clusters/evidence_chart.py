@@ -10,6 +10,7 @@ from reportgen.arrays import Floats
 from reportgen.charts.axes import draw_title, draw_x_ticks, round_ticks
 from reportgen.charts.colors import MUTED, RULE, UP, level_colors
 from reportgen.charts.dendrogram import draw_branches, height_scale
+from reportgen.charts.heatmap import Keys
 from reportgen.charts.svg import WIDTH, Anchor, Canvas
 from reportgen.document import Drawing
 from reportgen.stats.tree import Tree
@@ -56,7 +57,9 @@ def structure_panels(
         side = -1 if at > left + width / 2 else 1
         anchor: Anchor = "end" if side < 0 else "start"
         canvas.text(at + 4 * side, _TOP + 3, "this study", size=10, fill=UP, anchor=anchor)
-    return canvas.drawing(_BASE + 18)
+    keys = Keys(canvas, _BASE + 16)
+    keys.levels("", level_colors(cluster))
+    return canvas.drawing(keys.bottom)
 
 
 def _frame(

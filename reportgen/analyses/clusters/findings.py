@@ -43,7 +43,7 @@ def findings(
     first = [f"{_groups(clusters, doubts=True)} {told}".strip(), *nested[:1], *linked]
     first, later = (first, along) if clusters.supported else (first + along, [])
     later += [*nested[1:], *lesser_links(clusters, associations), *unlinked]
-    if clusters.supported and clusters.options.method == "default" and not nested:
+    if clusters.searched and not (nested or clusters.too_few):
         later.append("No subgroup stands out within any cluster.")
     return first[:_MOST_IN_BRIEF], first[_MOST_IN_BRIEF:] + later
 
@@ -167,7 +167,7 @@ def _design(sorting: Sorting, space: SampleSpace) -> str:
             f"chance ({chance})."
         )
     else:
-        partly = "partly " * bool(lead["share"] < max([sorting.unexplained, *others["share"]]))
+        partly = "partly " * bool(lead["share"] < max([1 - table["share"].sum(), *others["share"]]))
         text = f"The samples {partly}sort by {lead['source']}, which {share} ({chance})."
     rest = [f"{_source(row)} ({percent(row['share'])})" for _, row in others.iterrows()]
     left = percent(sorting.unexplained)

@@ -4,6 +4,7 @@ from reportgen.analyses.clusters.analysis import SampleClusters
 from reportgen.analyses.clusters.findings import genes_used
 from reportgen.analyses.clusters.sorting import ROTATIONS
 from reportgen.analyses.clusters.stability import RESAMPLED_SHARE, STABLE
+from reportgen.analyses.clusters.subgroups import FEWEST_SEARCHED
 from reportgen.analyses.clusters.valleys import DISTINCT
 from reportgen.samples import Samples
 from reportgen.stats.corrections import ALPHA
@@ -72,13 +73,13 @@ def _testing(clusters: SampleClusters, samples: Samples) -> list[str]:
 
 
 def _subgroups(clusters: SampleClusters) -> list[str]:
-    if not clusters.supported or clusters.options.method == "published":
+    if not clusters.searched:
         return []
     return [
-        "Each cluster of six samples or more, and each subgroup in turn, was clustered again on "
-        f"its own genes. A gap had to be significant against uniform clouds at {ALPHA} times the "
-        "group's share of the samples (Meinshausen 2008), and to part subgroups with a stability "
-        f"of {STABLE} or more."
+        f"Each cluster of {FEWEST_SEARCHED} samples or more, and each subgroup in turn, was "
+        "clustered again on its own genes. A gap had to be significant against uniform clouds at "
+        f"{ALPHA} times the group's share of the samples (Meinshausen 2008), and to part subgroups "
+        f"with a stability of {STABLE} or more."
     ]
 
 

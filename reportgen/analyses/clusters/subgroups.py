@@ -16,6 +16,7 @@ from reportgen.spec.sample_clusters import SampleClusterOptions
 from reportgen.stats.corrections import ALPHA
 from reportgen.stats.groups import renumber
 
+FEWEST_SEARCHED = 2 * FEWEST_SUBJECTS  # samples
 _FIRST_CLOUDS = 8  # then as many again each time, for as long as a gap could still pass
 
 
@@ -61,7 +62,7 @@ class SubgroupSearch:
                 yield from self.within(split.names[i], columns[split.labels == i], stream)
 
     def _split(self, name: str, columns: Ints, rng: np.random.Generator) -> Split | None:
-        if len(columns) < 2 * FEWEST_SUBJECTS:
+        if len(columns) < FEWEST_SEARCHED:
             return None
         space, most = self.spaces.of(columns), self.options.max_clusters
         points = space.typical_points

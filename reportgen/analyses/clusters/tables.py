@@ -68,10 +68,10 @@ class ClusterTables:
             Column("cluster", "Group" if clusters.splits else "Cluster"),
             Column("size", "Samples", "integer"),
             *([Column("stability", "Stability", "number")] * bool(table["stability"].count())),
-            Column("genes", "Highest genes", "long"),
+            Column("genes", "Marker genes", "long"),
             *([Column("term_name", "Their best term")] * bool(table["term_name"].any())),
         ]
-        caption = "A subgroup's genes are high against the rest of the group that holds it. "
+        caption = "A subgroup's markers are high against the rest of the group that holds it. "
         caption *= bool(clusters.splits)
         if table["stability"].count():
             caption += (

@@ -65,6 +65,12 @@ def test_no_link_is_said_of_the_modules_that_were_tested(rng):
     ]
 
 
+def test_no_link_among_few_events_is_not_given_as_an_absence(rng):
+    samples = cohort({}, time=rng.random(40), event=np.arange(40) < 6)
+    found = associate(frame({"M1": rng.random(40)}), samples, rng=rng)
+    assert "only a very strong link could show" in survival_findings(found, LABELS)[0]
+
+
 def test_without_follow_up_nothing_is_said_or_drawn(rng):
     found = associate(frame({"M1": np.arange(30)}), cohort({"age": np.arange(30)}), rng=rng)
     assert survival_findings(found, LABELS, noun="module") == []

@@ -1,12 +1,16 @@
 import json
+import re
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from reportgen.analyses.clinic.analysis import associate
 from reportgen.analyses.clusters.section import sample_clusters_section
 from reportgen.document import Drawing, Figure, Paragraph, Rank, walk
+from reportgen.samples import Survival
 from tests.analyses.clusters.made import (
     CLOUDS,
     QUICK,
@@ -140,6 +144,8 @@ def test_methods_name_only_what_ran(rng):
     assert "Spearman" in methods
     for absent in ("Fisher", "Cox", "subgroup", "rotation", "extrapolated", "subject"):
         assert absent not in methods
+    assert "subgroup" not in section_of(groups(rng, (4, 4), shift=6)).methods
+    assert "subgroup" in section_of(groups(rng, (8, 8), shift=6)).methods
 
 
 def test_a_claim_says_which_neighbours_have_no_clear_gap(rng):
@@ -184,11 +190,30 @@ def test_awkward_studies_give_a_whole_section(rng, study, options):
         assert not any("nan" in v for m in marks for k, v in m.items() if k != "href")
 
 
-@pytest.mark.parametrize("study", [name for name in AWKWARD if name != "many samples"])
-def test_awkward_experiments_give_a_whole_section(rng, study):
-    made = AWKWARD[study](rng)
-    n = made.values.shape[1]
-    columns = {"arm": np.where(np.arange(n) % 2, "a", "b"), "time": [None, *"uvwuvwuvwuvw"][:n]}
-    section = section_of(made, columns, {"factors": ("arm", "time")})
-    assert "nan" not in " ".join(section.findings)
-    assert not any("nan" in svg for name, svg in drawings(section).items() if "heatmap" not in name)
+def random_section(seed):
+    """Return the section of a small study with missing values, and any kind of design."""
+    rng = np.random.default_rng(seed)
+    made = groups(rng, rng.integers(2, 9, rng.integers(2, 5)), shift=rng.choice([0, 3, 8]))
+    n = len(made.labels)
+    made.subjects = rng.choice([None, 1]) and rng.choice(
+        [np.arange(n) // 2, rng.integers(n, size=n)]
+    )
+
+    def levels(codes):
+        return np.where(rng.random(n) < rng.choice([0, 0.3]), None, codes.astype(str))
+
+    columns = {"arm": levels(made.labels % 2), "time": levels(rng.integers(3, size=n))}
+    columns |= {"run": levels(rng.choice([made.labels, np.arange(n) % 2])), "age": rng.random(n)}
+    fields = {"batches": ("run",), "technical": ("run",), "adjust_for": ("run",)[: rng.integers(2)]}
+    fields["factors"] = ("arm", "time")[: rng.integers(3)]
+    time, event = rng.integers(9, size=n) * 1.0, 1.0 * (rng.random(n) < rng.random())
+    fields["survival"] = Survival("months", "dead", time, event, ("age",)[: rng.integers(2)])
+    return section_of(made, columns, fields)
+
+
+@settings(max_examples=12)
+@given(st.integers(0, 10_000))
+def test_any_small_study_gives_a_whole_section(seed):
+    section = random_section(seed)
+    assert 1 <= section.in_brief <= 3
+    assert not re.search(r"\bnan\b", " ".join([*section.findings, *drawings(section).values()]))
