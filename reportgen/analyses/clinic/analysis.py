@@ -54,6 +54,7 @@ _BLANK_ROW = {
     "proportional_p_value": np.nan,  # small if the hazard ratio changes over time
 }
 _SUBSTANTIAL = 0.1  # of the variation: the square of `strength`
+_TROUBLING_P, _TROUBLING_STRENGTH = 0.001, 0.5  # a caution fails a strict build
 Row = dict[Any, Any]
 
 
@@ -106,6 +107,12 @@ class Associations:
         rows = self.table
         large = (rows["kind"] != "survival") & (rows["strength"] ** 2 >= _SUBSTANTIAL)
         return self._best(rows["significant"] & large, against)
+
+    def troubling(self, *against: str) -> pd.DataFrame:
+        """Return the best rows of `diagnostics` that are sure and strong enough for a caution."""
+        rows = Associations(self.diagnostics).significant(*against)
+        sure = rows["adjusted_p_value"] <= _TROUBLING_P
+        return rows[sure & (rows["strength"] >= _TROUBLING_STRENGTH)]
 
     def leading(self, *against: str, most: int = 3) -> list[str]:
         """Return the columns of the sample table that are most significant, if any are."""

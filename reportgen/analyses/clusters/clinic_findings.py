@@ -20,9 +20,6 @@ _CODE = re.compile(
 )  # says nothing alone
 _STANDS_OUT = 2  # a level's excess in a group, in standard errors
 _MOST_MATCHED = 8  # levels that are spelled out
-# A caution fails a strict build, so it takes an association that is both sure and sizeable.
-_DIAGNOSTIC_STRENGTH = 0.5
-_DIAGNOSTIC_P = 0.001
 
 
 def target_names(clusters: SampleClusters) -> dict[str, str]:
@@ -131,13 +128,8 @@ def technical_remarks(associations: Associations, samples: Samples) -> Remarks:
     """Caution where the samples lie by how they were processed."""
     remarks = Remarks()
     rows = associations.substantial("clusters", "position")
-    sizes = Associations(associations.diagnostics).significant("clusters", "position")
-    sure = (sizes["adjusted_p_value"] <= _DIAGNOSTIC_P) & (
-        sizes["strength"] >= _DIAGNOSTIC_STRENGTH
-    )
-    for _, row in pd.concat(
-        [rows[rows["variable"].isin(samples.technical)], sizes[sure]]
-    ).iterrows():
+    rows = rows[rows["variable"].isin(samples.technical)]
+    for _, row in pd.concat([rows, associations.troubling("clusters", "position")]).iterrows():
         name = row["variable"]
         who = "The clusters follow" if row["against"] == "clusters" else "The main trend follows"
         caution = (
