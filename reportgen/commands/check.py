@@ -54,7 +54,7 @@ def _of_samples(samples: Samples) -> Iterator[tuple[str, str]]:
     if samples.unused:
         yield "Not used", listing((f"{name} ({why})" for name, why in samples.unused.items()), 60)
     if samples.factors:
-        yield "Experiment", " x ".join(samples.factors)
+        yield "Factors", listing(samples.factors)
     if samples.batches:
         yield "Batches", listing(samples.batches)
     if samples.subjects is not None:

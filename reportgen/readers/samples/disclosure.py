@@ -24,7 +24,7 @@ RARE = "other (rare)"
 NUMBERED = "labels are replaced by numbers"
 POOLED = "rare values are pooled"
 DROPPED = "rare values count as missing"
-AVERAGED = "numbers are shown as means of three or more neighbours"
+BLURRED = "neighbouring numbers are shown as one"
 
 _MOST_SAMPLES_OF_ONE = 12
 _MOST_READINGS = 6
@@ -125,7 +125,7 @@ class Disclosure:
         return (rest, change) if rest.nunique() > 1 else (None, "")
 
     def _blurred(self, name: str, column: pd.Series) -> tuple[pd.Series | None, str]:
-        """Give each value the mean of a run of neighbours that several people share."""
+        """Give one number to each run of neighbouring values that several people share."""
         values = column.to_numpy()
         known = np.flatnonzero(~np.isnan(values))
         known = known[np.argsort(values[known], kind="stable")]
@@ -142,14 +142,18 @@ class Disclosure:
             return None, ""
         if len(cuts) == len(distinct):
             return column, ""
-        runs = np.searchsorted(cuts, ranks, side="right") - 1
         blurred = np.full(len(values), np.nan)
-        blurred[known] = _run_means(values[known], runs, ranks - np.array(cuts)[runs])
-        return pd.Series(blurred, column.index, name=name), AVERAGED
+        blurred[known] = _stand_ins(distinct, np.array(cuts))[ranks]
+        return pd.Series(blurred, column.index, name=name), BLURRED
 
 
-def _run_means(values: Floats, runs: Ints, steps: Ints) -> Floats:
-    """Keep the order within a run, far below any digit shown: tests by rank then lose nothing."""
-    means = np.bincount(runs, values) / np.bincount(runs)
-    step = max(1e-9 * np.diff(means).min(), 4 * np.spacing(np.abs(means).max()))
-    return means[runs] + step * steps
+def _stand_ins(distinct: Floats, cuts: Ints) -> Floats:
+    """Return a number for each value: midway between the middle two of its run, so nobody's own.
+
+    The order within a run is kept, far below any digit shown, so tests by rank lose nothing.
+    """
+    sizes = np.diff(cuts, append=len(distinct))
+    upper = cuts + sizes // 2
+    middles = (distinct[np.maximum(upper - 1, cuts)] + distinct[upper]) / 2
+    step = max(1e-9 * np.diff(middles).min(), 4 * np.spacing(np.abs(middles).max()))
+    return np.repeat(middles, sizes) + step * (np.arange(len(distinct)) - np.repeat(cuts, sizes))

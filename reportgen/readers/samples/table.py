@@ -140,7 +140,7 @@ class Typer:
             by_change.setdefault(change, []).append(name)
         if by_change:
             changes = (f"{change} in {listing(names, 20)}" for change, names in by_change.items())
-            notes.append(f"So that no person can be recognised, {'; '.join(changes)}.")
+            notes.append(f"What could point to an individual is masked: {'; '.join(changes)}.")
         if withheld := [name for name, why in typed.unused.items() if why == _TOO_FEW]:
             advice.append(
                 f"The values of {listing(withheld)} could point to one or two people, so they are "

@@ -92,7 +92,8 @@ def test_numbers_keep_their_ranks_but_no_end_and_no_value_of_a_few(tenths):
         assert shown.value_counts().min() >= 3
         assert values.min() < shown.min() < shown.max() < values.max()
         assert np.array_equal(table["x"].rank(), values.rank())
-        assert shown.mean() == pytest.approx(values.mean(), abs=1e-4)
+        counts = values.round(5).value_counts()
+        assert not shown.isin(counts.index[counts < 3]).any()
     else:
         assert values.duplicated().any()
 
