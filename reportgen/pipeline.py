@@ -15,7 +15,7 @@ from reportgen.analyses.modules.analysis import Modules, find_modules
 from reportgen.analyses.quality.analysis import LIBRARY_SIZE, Quality, assess_quality
 from reportgen.annotation import Annotation, Terms
 from reportgen.parallel import Workers, random_stream
-from reportgen.plan import Plan
+from reportgen.plan import Plan, ResultsPlan
 from reportgen.prepare.adjustment import adjust
 from reportgen.progress import Progress
 from reportgen.remarks import Skipped
@@ -66,6 +66,25 @@ def analyse(plan: Plan, workers: Workers, progress: Progress) -> Results:
         coherence,
         weighted,
     )
+
+
+def analyse_results(
+    plan: ResultsPlan, workers: Workers, progress: Progress
+) -> tuple[list[Comparison], list[Classes] | Skipped]:
+    """Run what needs no matrix."""
+    options, annotation = plan.spec.classes, plan.annotation
+    with progress.step("Comparisons and classes"):
+        comparisons = [compare(lists, None) for lists in plan.comparisons]
+        if not options.enabled:
+            return comparisons, _SWITCHED_OFF
+        if isinstance(annotation, Skipped):
+            return comparisons, annotation
+        return comparisons, [
+            find_classes(
+                c, None, annotation, annotation.terms_of(c.genes), options, workers=workers
+            )
+            for c in comparisons
+        ]
 
 
 class _Stages:

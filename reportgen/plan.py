@@ -1,5 +1,6 @@
 """Everything that is read and validated before the analysis starts."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import pandas as pd
@@ -15,6 +16,7 @@ from reportgen.prepare.matrix import prepare
 from reportgen.readers.annotation.identifiers import find_genes
 from reportgen.readers.gene_lists import read_gene_lists
 from reportgen.readers.logo import read_logo
+from reportgen.readers.results import annotation_of_results
 from reportgen.readers.study import read_matrix_alone, read_study
 from reportgen.remarks import Remarks, Skipped
 from reportgen.spec.expression import ExpressionOptions
@@ -25,7 +27,7 @@ from reportgen.wording import listing
 
 @dataclass(frozen=True)
 class GenesOfInterest:
-    rows: dict[str, int]  # by gene: its row in the prepared matrix
+    rows: dict[str, int]  # by gene: its row among the analysed genes
     remarks: Remarks  # on those that were not analysed
 
 
@@ -43,6 +45,39 @@ class Plan:
     logo: str
 
 
+@dataclass(frozen=True, eq=False)
+class ResultsPlan:
+    """Results that were made elsewhere, with no matrix."""
+
+    spec: Spec
+    annotation: Annotation | Skipped
+    comparisons: tuple[GeneLists, ...]
+    genes: pd.DataFrame  # a gene table of all that they tested
+    genes_of_interest: GenesOfInterest
+    logo: str
+
+
+def plan_results(spec: Spec, spec_name: str) -> ResultsPlan:
+    """Read all that a spec with no matrix names."""
+    first, faults, comparisons = spec.comparison[0], Faults(), []
+    source = first.results or first.up or first.down
+    assert source
+    with faults.gather():
+        logo = read_logo(spec.logo) if spec.logo else ""
+    with faults.gather():
+        annotation = annotation_of_results(source, spec.annotation)
+        known = None if isinstance(annotation, Skipped) else annotation
+        for options in spec.comparison:
+            with faults.gather():
+                comparisons.append(read_gene_lists(options, None, known))
+    if faults.found:
+        raise InputError(*faults.found).in_spec(spec_name)
+    tables = pd.concat(lists.genes for lists in comparisons)
+    genes = tables.drop_duplicates("gene").sort_values("gene", ignore_index=True)
+    wanted = _find_genes_of_interest(spec, genes, genes, known, {})
+    return ResultsPlan(spec, annotation, tuple(comparisons), genes, wanted, logo)
+
+
 def make_plan(spec: Spec, spec_name: str) -> Plan:
     """Read all that a spec names. Raises `InputError` with every fault that can be told."""
     try:
@@ -52,6 +87,7 @@ def make_plan(spec: Spec, spec_name: str) -> Plan:
 
 
 def _make_plan(spec: Spec) -> Plan:
+    assert spec.expression
     faults = Faults()
     with faults.gather():
         logo = read_logo(spec.logo) if spec.logo else ""
@@ -86,7 +122,10 @@ def _make_plan(spec: Spec) -> Plan:
     faults.raise_any()
     if reference:
         study = replace(study, remarks=study.remarks + reference.remarks)
-    wanted = _find_genes_of_interest(spec, study, prepared, known)
+    reasons = (
+        prepared.dropped.set_index("gene")["reason"].to_dict() if spec.genes_of_interest else {}
+    )
+    wanted = _find_genes_of_interest(spec, study.genes, prepared.genes, known, reasons)
     return Plan(spec, study, prepared, annotation, tuple(comparisons), reference, wanted, logo)
 
 
@@ -114,22 +153,25 @@ def _read_reference(spec: Spec, annotation: Annotation | None) -> Prepared | Non
 
 
 def _find_genes_of_interest(
-    spec: Spec, study: Study, prepared: Prepared, annotation: Annotation | None
+    spec: Spec,
+    measured: pd.DataFrame,
+    analysed: pd.DataFrame,
+    annotation: Annotation | None,
+    reasons: Mapping[str, str],
 ) -> GenesOfInterest:
+    """Find the named genes. `reasons` says why each gene that is not analysed was dropped."""
     names = spec.genes_of_interest
     rows, dropped, unknown = {}, [], []
-    analysed = pd.Index(prepared.genes["gene"])
+    kept = pd.Index(analysed["gene"])
     for name, row in zip(
-        names, find_genes(names, study.genes, annotation) if names else (), strict=True
+        names, find_genes(names, measured, annotation) if names else (), strict=True
     ):
         if row < 0:
             unknown.append(name)
-        elif (gene := study.genes["gene"].iloc[row]) in analysed:
-            rows[gene] = analysed.get_loc(gene)
+        elif (gene := measured["gene"].iloc[row]) in kept:
+            rows[gene] = kept.get_loc(gene)
         else:
-            dropped.append(name)
-    notes = (f"Too weak, constant or often missing to analyse: {listing(dropped, 30)}.",)
-    cautions = (
-        f"Of the genes of interest, the matrix does not hold {listing(unknown, 30, 'or')}.",
-    )
+            dropped.append(f"{name} ({reasons[gene]})" if gene in reasons else name)
+    notes = (f"Measured, but left out of the analysis: {listing(dropped, 30)}.",)
+    cautions = (f"Of the genes of interest, the data do not hold {listing(unknown, 30, 'or')}.",)
     return GenesOfInterest(rows, Remarks(notes if dropped else (), cautions if unknown else ()))

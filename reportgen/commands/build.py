@@ -1,7 +1,8 @@
 """One whole build, from a spec to a published folder."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -20,7 +21,10 @@ from reportgen.spec.root import Format, Spec
 if TYPE_CHECKING:
     import pandas as pd
 
+    from reportgen.document import Report
+    from reportgen.lookup import Lookup
     from reportgen.parallel import Workers
+    from reportgen.report.methods import Inputs
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,27 +84,18 @@ def _build(
     progress: Progress,
 ) -> Build:
     # These take a second to import, which the worker spends on starting up.
-    from reportgen.pipeline import analyse
-    from reportgen.plan import make_plan
     from reportgen.render.figures import draw_figures
     from reportgen.render.outputs import write_outputs
     from reportgen.render.results import results_json, results_record
-    from reportgen.report.compose import compose, in_color
-    from reportgen.report.lookup import gather_lookup
 
     date = _build_date()
     with _workers(threads) as workers:
         progress.threads(workers.threads)
-        with progress.step("Reading the study"):
-            plan = make_plan(spec, spec_name)
-            inputs = [(path.name, checksum(path)) for path in spec.input_files()]
-        results = analyse(plan, workers, progress)
-        with progress.step("Figures"):
-            plan = in_color(plan, results)
-            report = compose(plan, results, inputs=inputs, date=date)
-            svgs = draw_figures(report, renderer)
+        inputs = _checksums(spec)
+        write = _report_on_study if spec.expression else _report_on_results
+        report, lookup = write(spec, spec_name, workers, progress, inputs, date)
     with progress.step("Report and tables"), folder.staging() as staging:
-        lookup = partial(gather_lookup, plan, results, report.sections)
+        svgs = draw_figures(report, renderer)
         printing = write_outputs(report, lookup, svgs, staging, renderer, spec.output)
         settings = spec.model_dump(mode="json")
         record = results_record(report, spec=settings, inputs=inputs, outputs=staging.checksums)
@@ -108,6 +103,52 @@ def _build(
         kept = staging.publish(results_json(record))
     tables = {export.name: export.data for export in report.exports}
     return Build(folder.path, tables, record, printing.error, kept)
+
+
+def _report_on_study(
+    spec: Spec, spec_name: str, workers: "Workers", progress: Progress, inputs: "Inputs", date: str
+) -> "tuple[Report, Callable[[], Lookup]]":
+    from reportgen.pipeline import analyse
+    from reportgen.plan import make_plan
+    from reportgen.report.compose import compose, in_color
+    from reportgen.report.lookup import gather_lookup
+
+    with progress.step("Reading the study"):
+        plan = make_plan(spec, spec_name)
+    results = analyse(plan, workers, progress)
+    with progress.step("Figures"):
+        plan = in_color(plan, results)
+        report = compose(plan, results, inputs=inputs, date=date)
+    return report, partial(gather_lookup, plan, results, report.sections)
+
+
+def _report_on_results(
+    spec: Spec, spec_name: str, workers: "Workers", progress: Progress, inputs: "Inputs", date: str
+) -> "tuple[Report, Callable[[], Lookup]]":
+    from reportgen.pipeline import analyse_results
+    from reportgen.plan import plan_results
+    from reportgen.report.compose import compose_results
+    from reportgen.report.lookup import gather_results_lookup
+
+    with progress.step("Reading the study"):
+        plan = plan_results(spec, spec_name)
+    comparisons, classes = analyse_results(plan, workers, progress)
+    with progress.step("Figures"):
+        report = compose_results(plan, comparisons, classes, inputs=inputs, date=date)
+    return report, partial(gather_results_lookup, plan, report.sections)
+
+
+def _checksums(spec: Spec) -> "Inputs":
+    """Name each file without its folders, but for one-sample files that only those tell apart."""
+    paths, named = spec.input_files(), set(spec.input_paths().values())
+    names = Counter(path.name for path in paths if path not in named)
+    return [
+        (
+            f"{path.parent.name}/" * (names[path.name] > 1 and path not in named) + path.name,
+            checksum(path),
+        )
+        for path in paths
+    ]
 
 
 @contextmanager

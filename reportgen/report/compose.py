@@ -8,35 +8,43 @@ import pandas as pd
 from reportgen.analyses.classes.analysis import Classes
 from reportgen.analyses.clusters.section import sample_clusters_section
 from reportgen.analyses.coherence.section import coherence_section
+from reportgen.analyses.comparisons.analysis import Comparison
+from reportgen.analyses.comparisons.overview import design_record
 from reportgen.analyses.modules.analysis import Modules
 from reportgen.analyses.modules.section import modules_section
 from reportgen.analyses.quality.section import data_section
 from reportgen.charts.colors import with_palettes
-from reportgen.document import Block, Bullets, Export, Heading, Report, Section
+from reportgen.document import (
+    Block,
+    Bullets,
+    Export,
+    Figure,
+    Heading,
+    Paragraph,
+    Rank,
+    Report,
+    Section,
+)
 from reportgen.pipeline import Results
-from reportgen.plan import Plan
-from reportgen.remarks import Skipped
+from reportgen.plan import Plan, ResultsPlan
+from reportgen.remarks import Remarks, Skipped
 from reportgen.report.across import overview_figure, ties
 from reportgen.report.comparisons import comparison_sections
-from reportgen.report.genes_of_interest import genes_of_interest_section
+from reportgen.report.genes_of_interest import gene_plots, genes_of_interest_section
 from reportgen.report.layout import SampleLayout, lay_out_samples
-from reportgen.report.methods import methods_section
+from reportgen.report.methods import Inputs, methods_section
+from reportgen.report.profiles import groupings
 from reportgen.report.summary import brief_figures, summary_section
 from reportgen.study import Prepared
+from reportgen.wording import count
 
 _FEATURED = 3  # terms of the modules, and of each comparison, whose coherence is drawn
 _MATRIX_DECIMALS = 4
 
 
-def compose(
-    plan: Plan,
-    results: Results,
-    *,
-    inputs: Sequence[tuple[str, str]],
-    date: str,
-) -> Report:
-    """Write the report."""
-    spec, samples = plan.spec, plan.study.samples
+def compose(plan: Plan, results: Results, *, inputs: Inputs, date: str) -> Report:
+    """Write the report on a study with a matrix."""
+    samples = plan.study.samples
     layout = lay_out_samples(samples, results)
     compared = comparison_sections(
         results.comparisons,
@@ -52,26 +60,71 @@ def compose(
         replace(_modules(plan, results, layout), leading=explores),
         replace(_coherence(plan, results, layout), leading=False),
     ]
-    wanted = []
-    if spec.genes_of_interest:
-        wanted.append(genes_of_interest_section(plan, results, [*compared, *explored]))
-    found = [*compared, *wanted, *explored]
-    data = _with_advice(_data(plan, results, layout), found)
-    picture = overview_figure(results, layout) if explores else None
-    summary = summary_section(
-        [replace(data, title="The study"), *found],
-        ties=ties(results) if explores else (),
-        picture=picture,
-    )
-    return Report(
-        spec.title,
-        [summary, *found, data, methods_section(plan, [data, *found], inputs)],
-        spec.description,
-        spec.authors,
-        plan.logo,
+    if plan.spec.genes_of_interest:
+        wanted = plan.genes_of_interest
+        plots = gene_plots(wanted, plan.prepared, samples, groupings(samples, results))
+        compared.append(genes_of_interest_section(wanted, results.comparisons, [*plots]))
+    data = replace(_data(plan, results, layout), leading=explores)
+    report = _report(
+        plan,
+        [*compared, *explored],
+        data,
+        plan.prepared.genes,
+        inputs,
         date,
-        brief_figures([*found, data]),
+        ties=ties(results) if explores else (),
+        picture=overview_figure(results, layout) if explores else None,
     )
+    return replace(report, record={"design": design_record(results.comparisons, samples)})
+
+
+def compose_results(
+    plan: ResultsPlan,
+    comparisons: Sequence[Comparison],
+    classes: Sequence[Classes] | Skipped,
+    *,
+    inputs: Inputs,
+    date: str,
+) -> Report:
+    """Write the report on results that were made elsewhere."""
+    found = comparison_sections(comparisons, classes, None, None, coherence=None)
+    if plan.spec.genes_of_interest:
+        found.append(genes_of_interest_section(plan.genes_of_interest, comparisons))
+    remarks = Remarks() if isinstance(plan.annotation, Skipped) else plan.annotation.remarks
+    finding = (
+        f"Results made elsewhere, on {count(len(plan.genes), 'gene')}. With no samples to look "
+        "at, their quality, clusters, modules and coherence were not examined."
+    )
+    notes = [*map(Paragraph, remarks.notes)]
+    data = Section(
+        "data", "Data", [finding], notes, cautions=remarks.cautions, advice=remarks.advice
+    )
+    report = _report(plan, found, data, plan.genes, inputs, date)
+    return replace(report, record={"design": design_record(comparisons, None)})
+
+
+def _report(
+    plan: Plan | ResultsPlan,
+    found: Sequence[Section],
+    data: Section,
+    genes: pd.DataFrame,
+    inputs: Inputs,
+    date: str,
+    *,
+    ties: Sequence[str] = (),
+    picture: Figure | None = None,
+) -> Report:
+    """Put the findings between the summary, and the data and the methods."""
+    spec, data = plan.spec, _with_advice(data, found)
+    opening = replace(data, title="The study", leading=True)
+    sections = [
+        summary_section([opening, *found], ties=ties, picture=picture),
+        *found,
+        data,
+        methods_section(spec, plan.annotation, genes, [data, *found], inputs),
+    ]
+    figures = brief_figures([*found, data])
+    return Report(spec.title, sections, spec.description, spec.authors, plan.logo, date, figures)
 
 
 def in_color(plan: Plan, results: Results) -> Plan:
@@ -84,7 +137,11 @@ def in_color(plan: Plan, results: Results) -> Plan:
 
 def _with_advice(data: Section, others: Sequence[Section]) -> Section:
     advice = list(dict.fromkeys(text for part in (data, *others) for text in part.advice))
-    blocks: list[Block] = [Heading("What the spec could change"), Bullets(advice)] if advice else []
+    blocks: list[Block] = (
+        [Heading("What the spec could change", rank=Rank.KEY), Bullets(advice, Rank.KEY)]
+        if advice
+        else []
+    )
     return replace(data, blocks=[*data.blocks, *blocks])
 
 

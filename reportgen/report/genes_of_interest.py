@@ -1,135 +1,112 @@
-"""The genes that the spec names: a plot of each by group, and its place in every section."""
+"""The genes that the spec names: their numbers in each comparison, and a plot of each by group."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
+import numpy as np
 import pandas as pd
 
-from reportgen.analyses.comparisons.analysis import Differential
-from reportgen.arrays import Ints
+from reportgen.analyses.columns import ADJUSTED_P
+from reportgen.analyses.comparisons.analysis import Comparison
+from reportgen.analyses.comparisons.wording import change_title
 from reportgen.charts.boxes import BoxPanel, box_plots
-from reportgen.document import Block, Column, Figure, Paragraph, Place, Rank, Section, Table
-from reportgen.pipeline import Results
-from reportgen.plan import Plan
-from reportgen.remarks import Skipped
-from reportgen.wording import count, listing, number, p_clause
+from reportgen.document import Block, Column, Figure, Paragraph, Rank, Section, Table
+from reportgen.parallel import blocks
+from reportgen.plan import GenesOfInterest
+from reportgen.samples import Samples
+from reportgen.study import Prepared
+from reportgen.wording import count, listing
 
 _ID = "genes-of-interest"
-_PANELS_IN_PDF = 12
-_SLOPE_BINS = 3
+_PANELS = 8  # in a figure
+_MOST_JOINED = 40  # subjects; more lines would hide the dots
 
 
-def genes_of_interest_section(plan: Plan, results: Results, others: Sequence[Section]) -> Section:
-    rows, remarks = plan.genes_of_interest.rows, plan.genes_of_interest.remarks
-    places = pd.DataFrame(
-        [(gene, *place) for gene in rows for place in _places_of(gene, others)],
-        columns=["gene", "section", "place", "link"],
-    )
-    blocks: list[Block] = [Paragraph(note) for note in remarks.notes]
-    for series, panels in _panels(plan, results).items():
-        for start in range(0, len(panels), _PANELS_IN_PDF):
-            blocks.append(
-                _figure(len(blocks), series, panels[start : start + _PANELS_IN_PDF], start)
-            )
-    blocks.append(
-        Table(
-            id="genes-of-interest-places",
-            title="Where the genes of interest appear.",
-            data=places,
-            columns=[
-                Column("gene", "Gene"),
-                Column("section", "Section"),
-                Column("place", "Place", link="link"),
-            ],
-            html_rows=2000,
-            rank=Rank.KEY,
-        )
-    )
+def genes_of_interest_section(
+    wanted: GenesOfInterest, comparisons: Sequence[Comparison], plots: Sequence[Figure] = ()
+) -> Section:
+    genes = list(wanted.rows)
+    content: list[Block] = [*map(Paragraph, wanted.remarks.notes), *plots]
+    findings = [_finding(genes, comparison) for comparison in comparisons]
+    if not genes:
+        findings = ["None of the genes of interest was analysed."]
     return Section(
         id=_ID,
         title="Genes of interest",
-        findings=_findings(rows, results),
-        blocks=blocks,
-        cautions=remarks.cautions,
-        headline={"analysed": list(rows)},
-        places=[Place("Genes of interest", _ID, genes=list(rows))],
+        findings=findings or [f"{count(len(genes), 'gene')} of interest could be analysed."],
+        blocks=[*content, *_numbers(genes, comparisons)],
+        cautions=wanted.remarks.cautions,
+        headline={"analysed": genes},
+        in_brief=2,
     )
 
 
-def _places_of(gene: str, sections: Sequence[Section]) -> Iterator[tuple[str, str, str]]:
-    for section in sections:
-        found = [place for place in section.places if gene in place.genes]
-        if found:
-            title = section.title.partition(":")[0]
-            yield title, listing((place.text for place in found), 3), f"#{found[0].anchor}"
-
-
-def _findings(rows: dict[str, int], results: Results) -> list[str]:
-    if not rows:
-        return ["None of the genes of interest was analysed."]
-    findings = []
-    for comparison in results.comparisons:
-        listed = {
-            direction: [
-                gene for gene in rows if gene in set(comparison.genes["gene"].iloc[members])
-            ]
-            for direction, members in comparison.lists.items()
-        }
-        clauses = [
-            f"{listing(genes)} {'are' if genes[1:] else 'is'} {comparison.describe(direction)}"
-            for direction, genes in listed.items()
-            if genes
+def gene_plots(
+    wanted: GenesOfInterest, prepared: Prepared, samples: Samples, groups: Mapping[str, pd.Series]
+) -> Iterator[Figure]:
+    """Yield the genes by each way of grouping the samples. Only the first figure is printed."""
+    subjects = None
+    if samples.subjects is not None and samples.subjects.nunique() <= _MOST_JOINED:
+        subjects = pd.factorize(samples.subjects)[0]
+    pieces = blocks(len(wanted.rows), _PANELS)
+    for i, (title, column) in enumerate(groups.items()):
+        # Lines would only clutter subjects that stay within one group.
+        joined = subjects is not None and column.groupby(subjects).nunique().max() > 1
+        panels = [
+            BoxPanel(
+                gene,
+                prepared.values[row],
+                column,
+                subjects=subjects if joined else None,
+                names=prepared.sample_names,
+            )
+            for gene, row in wanted.rows.items()
         ]
-        text = "; ".join(clauses) or "none of the genes of interest is in its gene lists"
-        findings.append(f"{comparison.name}: {text}.")
-    return findings or [f"The analysed matrix holds {count(len(rows), 'gene')} of interest."]
+        caption = f"A dot is a sample ({prepared.unit}), and a black line the median"
+        caption += "; a box spans the middle half." if column.value_counts().max() >= 5 else "."
+        caption += " Grey lines join the samples of one subject." * bool(joined)
+        for j, piece in enumerate(pieces):
+            yield Figure(
+                f"{_ID}-{i * len(pieces) + j + 1}",
+                f"Genes of interest: {title[0].lower()}{title[1:]}.",
+                caption,
+                box_plots(panels[piece]),
+                Rank.DETAIL if i or j else Rank.KEY,
+            )
 
 
-def _panels(plan: Plan, results: Results) -> dict[str, list[BoxPanel]]:
-    """Return panels by the title of their figure: for each comparison, else by cluster."""
-    rows, values = plan.genes_of_interest.rows, plan.prepared.values
-    figures = {}
-    for comparison in results.comparisons:
-        if tested := comparison.differential:
-            groups = _groups(tested.design.labels, plan.study.samples.table)
-            figures[comparison.name] = [
-                BoxPanel(gene, values[row, tested.design.columns], groups, _result(tested, row))
-                for gene, row in rows.items()
-            ]
-    if figures:
-        return figures
-    if isinstance(results.clusters, Skipped):
-        groups = pd.Series(["all samples"] * values.shape[1], dtype="category")
-    else:
-        groups = results.clusters.cluster.rename("cluster")
-    name = "by cluster" if groups.name else "all samples"
-    return {name: [BoxPanel(gene, values[row], groups) for gene, row in rows.items()]}
+def _finding(genes: list[str], comparison: Comparison) -> str:
+    clauses, rest = [], genes
+    for direction, rows in comparison.lists.items():
+        listed = set(comparison.genes["gene"].iloc[rows])
+        if found := [gene for gene in genes if gene in listed]:
+            clauses.append(f"{_subject(found)} {comparison.describe(direction)}")
+            rest = [gene for gene in rest if gene not in listed]
+    text = "; ".join(clauses) + comparison.qualifier * bool(clauses)
+    if rest:
+        text += f"{'. ' * bool(clauses)}{_subject(rest)} not among the genes listed"
+    return f"{comparison.name}: {text}."
 
 
-def _groups(labels: pd.Series, table: pd.DataFrame) -> pd.Series:
-    """Return the groups of a comparison, or its numeric variable cut into thirds."""
-    if isinstance(labels.dtype, pd.CategoricalDtype):
-        # Groups that are levels of the sample table keep the colours that they have elsewhere.
-        own = table.loc[labels.index, labels.name]
-        return own if (own.astype(object) == labels.astype(object)).all() else labels
-    bins: Ints = (labels.rank() * _SLOPE_BINS // (len(labels) + 1)).to_numpy(int)
-    spans = labels.groupby(bins).agg(lambda part: f"{part.min():.3g} to {part.max():.3g}")
-    return pd.Series(pd.Categorical(spans.loc[bins], spans.unique()))
+def _subject(genes: list[str]) -> str:
+    return f"{listing(genes)} {'are' if genes[1:] else 'is'}"
 
 
-def _result(tested: Differential, row: int) -> str:
-    change, p = tested.table[["log2_fold_change", "adjusted_p_value"]].iloc[row]
-    what = "slope" if tested.design.kind == "slope" else "log2 FC"
-    return f"{what} {number(change)}, {p_clause(p, 'adj. p')}"
-
-
-def _figure(index: int, series: str, panels: list[BoxPanel], start: int) -> Figure:
-    caption = "Dots are samples (log2 expression); boxes span the quartiles around the median."
-    if panels[0].subtitle:
-        caption += " FC is the fold change; p is the comparison's, adjusted over all genes."
-    return Figure(
-        id=f"genes-of-interest-{index + 1}",
-        title=f"Genes of interest: {series}.",
-        caption=caption,
-        graphic=box_plots(panels),
-        rank=Rank.DETAIL if start else Rank.KEY,
+def _numbers(genes: list[str], comparisons: Sequence[Comparison]) -> list[Table]:
+    tested = [(c, c.statistics) for c in comparisons if c.statistics is not None]
+    if not tested:
+        return []
+    data = pd.concat(
+        table[table["gene"].isin(genes)].assign(comparison=c.name) for c, table in tested
     )
+    titles = dict.fromkeys(change_title(comparison.design) for comparison, _ in tested)
+    columns = [
+        Column("gene", "Gene"),
+        Column("comparison", "Comparison"),
+        Column("log2_fold_change", listing(titles, last="or"), "number"),
+        ADJUSTED_P,
+        Column("list", "Listed as"),
+    ]
+    order = np.argsort(pd.Index(genes).get_indexer(data["gene"]), kind="stable")
+    title = "The genes of interest in each comparison."
+    caption = "p is adjusted over all genes."
+    return [Table(f"{_ID}-numbers", title, data.take(order), columns, caption, rank=Rank.KEY)]

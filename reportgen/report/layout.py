@@ -21,14 +21,28 @@ class SampleLayout:
     ordered_by: str  # for a caption
 
 
+def design_variables(samples: Samples, results: Results) -> list[str]:
+    """Return the columns that the comparisons ask about, then an experiment's other factors."""
+    asked = [name for c in results.comparisons if c.design for name in c.design.variables]
+    return list(dict.fromkeys((*asked, *samples.factors)))
+
+
 def lay_out_samples(samples: Samples, results: Results) -> SampleLayout:
-    """Follow `order_by`, else the clusters; show what was compared and what the clusters follow."""
+    """Follow `order_by`, else an experiment's design, else the clusters.
+
+    The tracks show what was compared, and what the clusters follow.
+    """
     table, clusters = samples.table, results.clusters
-    compared = [c.design.variable for c in results.comparisons if c.design]
+    compared = design_variables(samples, results)
     readable = [
         name
         for name in dict.fromkeys(
-            (*compared, *results.cluster_associations.leading(), *samples.variables)
+            (
+                *compared,
+                *samples.batches,
+                *results.cluster_associations.leading(),
+                *samples.variables,
+            )
         )
         if table[name].dtype == float or table[name].nunique() <= _MOST_LEVELS
     ]
@@ -38,13 +52,14 @@ def lay_out_samples(samples: Samples, results: Results) -> SampleLayout:
     tracks = table[list(dict.fromkeys((*ordering, *readable)))[:_MOST_TRACKS]]
     order: Ints = np.arange(len(table))
     ordered_by = "name"
-    if not isinstance(clusters, Skipped):
+    keys = samples.order_by or (compared if samples.is_experiment else ())
+    if not (isinstance(clusters, Skipped) or (samples.is_experiment and compared)):
         order, ordered_by = clusters.order, "cluster"
         if clusters.cluster.nunique() > 1:
             tracks = tracks.rename(columns={"cluster": "cluster (as given)"})
             tracks.insert(0, "cluster", clusters.cluster)
-    if samples.order_by:
+    if keys:
         by_position = table.reset_index(drop=True)
-        order = by_position.sort_values(list(samples.order_by), kind="stable").index.to_numpy()
-        ordered_by = ", then ".join(samples.order_by)
+        order = by_position.sort_values(list(keys), kind="stable").index.to_numpy()
+        ordered_by = ", then ".join(keys)
     return SampleLayout(order, tracks.iloc[order], ordered_by)

@@ -7,27 +7,32 @@ from importlib.metadata import version
 import pandas as pd
 
 from reportgen import __version__
+from reportgen.annotation import Annotation
 from reportgen.document import Block, Column, Heading, Paragraph, References, Section, Table
-from reportgen.plan import Plan
 from reportgen.remarks import Skipped
 from reportgen.report.references import cited_in
+from reportgen.spec.root import Spec
 from reportgen.wording import listing
+
+Inputs = Sequence[tuple[str, str]]  # the name and the checksum of each file
 
 _LIBRARIES = {"numpy": "NumPy", "scipy": "SciPy", "pandas": "pandas", "numba": "Numba"}
 
 
 def methods_section(
-    plan: Plan, sections: Sequence[Section], inputs: Sequence[tuple[str, str]]
+    spec: Spec,
+    annotation: Annotation | Skipped,
+    genes: pd.DataFrame,
+    sections: Sequence[Section],
+    inputs: Inputs,
 ) -> Section:
     versions = {"Python": platform.python_version()}
     versions |= {name: version(package) for package, name in _LIBRARIES.items()}
-    releases = () if isinstance(plan.annotation, Skipped) else plan.annotation.releases
+    releases = () if isinstance(annotation, Skipped) else annotation.releases
     software = listing(f"{name} {number}" for name, number in versions.items())
-    opening = (
-        f"The analysis was run with reportgen {__version__} ({software}), seed {plan.spec.seed}."
-    )
-    if not isinstance(plan.annotation, Skipped):
-        opening += f" {plan.annotation.methods(plan.prepared.genes)}"
+    opening = f"The analysis was run with reportgen {__version__} ({software}), seed {spec.seed}."
+    if not isinstance(annotation, Skipped):
+        opening += f" {annotation.methods(genes)}"
     blocks: list[Block] = [Paragraph(opening)]
     blocks += [Paragraph(section.methods) for section in sections if section.methods]
     if references := cited_in(" ".join([opening, *(section.methods for section in sections)])):

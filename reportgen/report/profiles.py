@@ -4,11 +4,12 @@ import numpy as np
 import pandas as pd
 
 from reportgen.charts.colors import level_colors
-from reportgen.levels import find_column, labels_of
+from reportgen.levels import labels_of
 from reportgen.lookup import Group, Profiles
 from reportgen.parallel import blocks
 from reportgen.pipeline import Results
 from reportgen.remarks import Skipped
+from reportgen.report.layout import design_variables
 from reportgen.samples import Samples
 from reportgen.study import Prepared
 from reportgen.wording import listing
@@ -24,14 +25,7 @@ _GENES_AT_ONCE = 1000
 def groupings(samples: Samples, results: Results) -> dict[str, pd.Series]:
     """Return the ways to group the samples for a plot, by title, the most telling first."""
     table = samples.table
-    compared = [
-        find_column(name, table.columns, key)
-        for comparison in results.comparisons
-        if comparison.design
-        for key, name in comparison.design.options.named_columns()
-        if not key.startswith(("covariates", "where"))
-    ]
-    names = list(dict.fromkeys((*compared, *samples.factors)))
+    names = design_variables(samples, results)
     if samples.is_experiment and len(names) > 1:
         crossed = _crossed([_as_groups(table[name]) for name in names[::-1]])
         if crossed.nunique() <= min(_MOST_LEVELS, len(crossed) / 2):

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, Field, ValidationError, field_validator
+from pydantic import BaseModel, Field, ValidationError, field_validator, model_validator
 
 from reportgen.errors import input_error
 from reportgen.spec.annotation import AnnotationOptions
@@ -47,7 +47,7 @@ class Spec(Options):
     """The start of every random draw."""
     genes_of_interest: Labels = ()
     """Genes that each get a plot by group, and their place in every section."""
-    expression: ExpressionOptions
+    expression: ExpressionOptions | None = None
     samples: SampleOptions = SampleOptions()
     annotation: AnnotationOptions = AnnotationOptions()
     comparison: tuple[ComparisonOptions, ...] = ()
@@ -64,6 +64,18 @@ class Spec(Options):
         if repeated := [name for name in names if names.count(name) > 1]:
             raise ValueError(f'Two comparisons are named "{repeated[0]}". Give each its own name.')
         return tables
+
+    @model_validator(mode="after")
+    def _has_something_to_report(self) -> Self:
+        if self.expression is None:
+            if not (self.comparison and all(table.ready_made for table in self.comparison)):
+                raise ValueError(
+                    "There is no [expression]. Give the matrix as its `file`; only a spec whose "
+                    "comparisons were all made elsewhere can do without."
+                )
+            if self.samples != SampleOptions():
+                raise ValueError("[samples] needs a matrix. Add [expression], or remove it.")
+        return self
 
     def input_paths(self) -> dict[str, Path]:
         """Return every file or folder that the spec reads, by its key."""

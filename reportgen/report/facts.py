@@ -1,0 +1,126 @@
+"""Which columns of the exported tables the page shows for a gene, term, sample, module or class."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from reportgen.analyses.columns import ADJUSTED_P, P_VALUE, SOURCE, TERM
+from reportgen.document import Column, Section
+from reportgen.lookup import KEY_COLUMNS, Facts, Kind
+
+_MODULE = Column("module", "Module")
+_QUALITY = (
+    Column("library_size", "Reads", "integer"),
+    Column("missing", "Missing", "percent"),
+    Column("nearest_sample", "Most like"),
+    Column("nearest_correlation", "r with it", "number", 3),
+    Column("outlier", "Outlier"),
+    Column("near_duplicate", "Near-duplicate"),
+    Column("sex_mismatch", "Sex markers disagree"),
+)
+
+Tables = Mapping[str, pd.DataFrame]
+
+
+def gather_facts(tables: Tables, standardised: bool) -> Iterator[Facts]:
+    def facts(
+        name: str, title: str, about: Sequence[Kind], *columns: Column, absent: str = ""
+    ) -> Iterator[Facts]:
+        """Yield a table with those of the columns that it has, if its stage ran."""
+        if (table := tables.get(name)) is not None and len(table):
+            flags = [column.key for column in columns if table.dtypes.get(column.key) == "bool"]
+            table = table.assign(**{key: np.where(table[key], "yes", "no") for key in flags})
+            parts = {"": table}
+            if "comparison" in table and "class" not in about:
+                parts = dict(iter(table.groupby("comparison", sort=False)))
+            shown = [
+                replace(c, link="", log10=c.log10 * (c.log10 in table))
+                for c in columns
+                if c.key in table and (c.key == "list" or _is_filled(table[c.key]))
+            ]
+            yield Facts(title, about, parts, shown, absent)
+
+    change = "Difference, in SD" if standardised else "log2 fold change"
+    yield from facts(
+        "differential",
+        "In each comparison",
+        ["gene"],
+        Column("log2_fold_change", change, "number"),
+        P_VALUE,
+        ADJUSTED_P,
+        Column("list", "Listed as"),
+        Column("only_in", "Seen only in"),
+        Column("trajectory", "Course"),
+        absent="not tested",
+    )
+    yield from facts(
+        "ranked_enrichment",
+        "In each comparison",
+        ["term"],
+        Column("verdict", "Verdict"),
+        Column("direction", "Direction"),
+        Column("effect", f"Mean {change[0].lower()}{change[1:]}", "number"),
+        ADJUSTED_P,
+        absent="not tested",
+    )
+    yield from facts("module_genes", "Its module", ["gene"], _MODULE, absent="It is in no module.")
+    yield from facts(
+        "coherence",
+        "Do its genes move together?",
+        ["term"],
+        Column("median_correlation", "Median correlation", "number"),
+        Column("coherence_index", "Coherence index", "number", 0),
+        ADJUSTED_P,
+        absent="Not tested, as it has too few or too many genes.",
+    )
+    yield from facts(
+        "classes",
+        "Terms and classes, and the reason for each link",
+        ["term", "class"],
+        Column("comparison", "Comparison"),
+        Column("class", "Class", "integer"),
+        TERM,
+        SOURCE,
+        Column("theme", "Theme"),
+        Column("link", "Link"),
+        Column("linked_to", "To"),
+        Column("correlation", "r", "number"),
+        Column("shared_genes", "Shared genes", "integer"),
+        ADJUSTED_P,
+    )
+    if (classes := tables.get("class_summary")) is not None and len(classes):
+        members = classes.assign(gene=classes["genes"].str.split(", ")).explode("gene")
+        members = members[[*KEY_COLUMNS["class"], "gene", "term_name"]]
+        shown = [Column("comparison", "Comparison"), Column("class", "Class", "integer")]
+        yield Facts("Its classes", ["gene"], {"": members}, [*shown, Column("term_name", "Lead")])
+    overlap = Column("overlap", "Genes in both", "integer")
+    for name, title in (("module_terms", "Terms and modules"), ("module_drivers", "Drivers")):
+        yield from facts(
+            name, title, ["module", "term"], _MODULE, TERM, SOURCE, overlap, ADJUSTED_P
+        )
+    yield from facts(
+        "sample_clusters",
+        "Its cluster",
+        ["sample"],
+        Column("cluster", "Cluster"),
+        Column("subgroup", "Subgroup"),
+        Column("position", "Place along the main trend, 0 to 1", "number"),
+    )
+    yield from facts("sample_quality", "Its quality", ["sample"], *_QUALITY)
+
+
+def _is_filled(column: pd.Series) -> bool:
+    return bool((column.notna() & (column != "")).any())
+
+
+def places(sections: Sequence[Section]) -> Facts:
+    rows = [
+        (gene, place.text, f"#{place.anchor}")
+        for section in sections
+        for place in section.places
+        for gene in place.genes
+    ]
+    table = pd.DataFrame(rows, columns=["gene", "place", "link"])
+    return Facts("In the report", ["gene"], {"": table}, [Column("place", "Place", link="link")])
