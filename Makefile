@@ -20,7 +20,8 @@ lint: $(VENV)/has-test $(VENV)/has-node
 	cd templates/script && $(NODE_BIN)/biome check --error-on-warnings . && $(NODE_BIN)/tsc --project .
 
 benchmark: pango $(VENV)/has-benchmark
-	@sh .ci/apt r-cran-wgcna r-bioc-limma r-bioc-consensusclusterplus libopenblas0-pthread || true
+	@sh .ci/apt r-cran-wgcna r-bioc-limma r-bioc-deseq2 r-bioc-gsva r-bioc-consensusclusterplus \
+	  libopenblas0-pthread chromium || true
 	$(BIN)/python -m benchmarks speed
 
 noise: $(VENV)/has-benchmark

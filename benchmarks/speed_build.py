@@ -7,12 +7,8 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
-import pyarrow as pa
-from pyarrow import csv
-
 from benchmarks.harness import Timing, r_seconds, run_command
+from benchmarks.studies import comparison, simulate
 from reportgen.resources import shipped
 
 _COMMAND = [sys.executable, "-m", "reportgen"]
@@ -22,23 +18,40 @@ x <- t(read.delim(commandArgs(TRUE)[1], quote = "")[, -(1:2)])
 took <- system.time(blockwiseModules(x, power = 8, networkType = "signed", nThreads = 2))
 cat("\\n", took[["elapsed"]])
 """
+_DESEQ2 = """
+suppressMessages(library(DESeq2)); files <- commandArgs(TRUE)
+x <- read.delim(files[1], row.names = 1); s <- read.delim(files[2], row.names = 1)
+s$group <- factor(s$group)
+write.csv(results(DESeq(DESeqDataSetFromMatrix(x, s, ~ group), quiet = TRUE)), files[3])
+"""
 
 
 def run(data: Path) -> Iterator[Timing]:
     yield Timing("`--help`", min(run_command([*_COMMAND, "--help"])[0] for _ in range(5)))
     with tempfile.TemporaryDirectory() as temporary:
         work = Path(temporary)
+        yield _beside_deseq2(data / "two-groups/rna_NHBE_IFNB", work)
         yield from _beside_wgcna(data, work)
         for name, (files, keys, more) in _studies(data).items():
             yield _commands(name, work / name, [data / file for file in files], keys, more)
         for genes, samples in ((50, 3), (20_000, 200), (20_000, 2_000), (60_000, 200)):
             folder = work / f"{genes}x{samples}"
-            comparison = _comparison("group", "b", "a")
-            files = _simulate(data, folder, genes, samples)
+            compared = comparison("group", "b", "a")
+            files = simulate(data, folder, genes, samples)
             name = f"simulated {genes:,} x {samples:,}"
             yield _commands(
-                name, folder, files, "", '[annotation]\norganism = "human"\n' + comparison
+                name, folder, files, "", '[annotation]\norganism = "human"\n' + compared
             )
+
+
+def _beside_deseq2(study: Path, work: Path) -> Timing:
+    """Process against process, in turns, on a study of 3 against 3."""
+    ours = [*_COMMAND, "build", study / "spec.toml", "--out", work / "small"]
+    theirs = ["Rscript", "-e", _DESEQ2, study / "x.tsv.gz", study / "s.tsv", work / "deseq2.csv"]
+    runs = [(run_command(ours), run_command(theirs)) for _ in range(4)]
+    (seconds, peak), (peer, _) = map(min, zip(*runs, strict=True))
+    task = "`build`, RNA-seq of 3 against 3"
+    return Timing(task, seconds, "DESeq2, one table", peer, peak, _sizes(work / "small"))
 
 
 def _beside_wgcna(data: Path, work: Path) -> Iterator[Timing]:
@@ -47,7 +60,7 @@ def _beside_wgcna(data: Path, work: Path) -> Iterator[Timing]:
         f"[expression]\nfile = {_quoted(data / 'tcga-gbm/counts.tsv.gz')}\n"
         f"[samples]\nfile = {_quoted(data / 'tcga-gbm/clinical.tsv')}\nsubject = 'patient'\n"
         "survival = { time = 'survival_months', event = 'dead' }\n"
-        + _comparison("idh", "Mutant", "WT")
+        + comparison("idh", "Mutant", "WT")
     )
     uncompiled = os.environ | {"NUMBA_CACHE_DIR": str(work / "compiled")}
     for name, spec in (("sample study", shipped("configs") / "demo.toml"), ("tcga-gbm", gbm)):
@@ -81,7 +94,7 @@ def _studies(data: Path) -> dict[str, tuple[list[str], str, str]]:
             f"probes = {_quoted(data / 'all-leukaemia/probe_to_gene.tsv.gz')}\n",
             "",
         ),
-        "airway": (["counts.csv.gz", "samples.csv"], "", _comparison("dex", "treated", "control")),
+        "airway": (["counts.csv.gz", "samples.csv"], "", comparison("dex", "treated", "control")),
         "hulver-gse474": (
             ["expression.tsv.gz", "samples.tsv"],
             f"probes = {_quoted(data / 'hulver-gse474/GPL96_probe_to_symbol.tsv.gz')}\n",
@@ -106,31 +119,6 @@ def _commands(name: str, folder: Path, files: list[Path], keys: str, more: str) 
     seconds, peak = run_command([*_COMMAND, "build", spec])
     note = f"`init` {init:.1f} s, `check` {check:.1f} s; {_sizes(folder / 'report')}"
     return Timing(f"`build`, {name}", seconds, peak_mb=peak, note=note)
-
-
-def _simulate(data: Path, folder: Path, genes: int, samples: int) -> list[Path]:
-    """Write two groups of samples in which the genes of each Hallmark set move together."""
-    rng = np.random.default_rng(0)
-    known = pd.read_csv(data / "annotation-human/genes-2022.exported.tsv.gz", sep="\t", dtype=str)
-    symbols = known["symbol"].drop_duplicates().head(genes).tolist()
-    names = pd.Index(symbols + [f"NOVEL{i}" for i in range(genes - len(symbols))])
-    group = np.arange(samples) % 2
-    values = rng.normal(8, 2, (genes, 1)) + rng.normal(0, 0.6, (genes, samples))
-    values += rng.normal(0, 0.15, (genes, 10)) @ rng.normal(size=(10, samples))
-    sets = (data / "genesets-human/h.all.v7.5.1.symbols.gmt").read_text().splitlines()
-    for i, line in enumerate(sets):
-        values[names.isin(line.split("\t"))] += rng.normal(0, 0.5, samples) + (i < 6) * group
-    folder.mkdir()
-    columns = {f"S{i + 1}": column for i, column in enumerate(values.round(3).T)}
-    csv.write_csv(pa.table({"gene": names.tolist(), **columns}), folder / "expression.csv")
-    table = {"group": np.array(["a", "b"])[group], "age": rng.uniform(20, 80, samples).round()}
-    pd.DataFrame(table, list(columns)).to_csv(folder / "samples.csv", index_label="sample")
-    return [folder / "expression.csv", folder / "samples.csv"]
-
-
-def _comparison(variable: str, case: str, control: str) -> str:
-    keys = {"name": f"{case} vs {control}", "variable": variable, "case": case, "control": control}
-    return "[[comparison]]\n" + "".join(f'{key} = "{value}"\n' for key, value in keys.items())
 
 
 def _quoted(path: Path) -> str:
