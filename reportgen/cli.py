@@ -121,14 +121,23 @@ def check(spec: SpecFile) -> None:
 
 @app.command()
 def init(
-    expression: Annotated[Path, Argument(metavar="EXPRESSION", help="The expression matrix.")],
+    expression: Annotated[
+        Path,
+        Argument(
+            metavar="EXPRESSION",
+            help="A matrix, a folder of one-sample files, or a table of results.",
+        ),
+    ],
     samples: Annotated[Path | None, Argument(metavar="[SAMPLES]", help="The sample table.")] = None,
     out: Annotated[Path, Option(metavar="SPEC", help="The spec to write.")] = Path("spec.toml"),
+    probes: Annotated[
+        Path | None, Option(metavar="FILE", help="The genes of the probes or transcripts.")
+    ] = None,
 ) -> None:
     """Look at a study's files and write a spec for them."""
     from reportgen.commands.init import write_spec
 
-    print("\n".join(write_spec(expression, samples, out)))
+    print("\n".join(write_spec(expression, samples, out, probes)))
 
 
 @app.command()
