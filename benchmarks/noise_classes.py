@@ -67,10 +67,10 @@ def _on_the_sample_study(study: Plan, runs: int, workers: Workers) -> list[Rate]
 
     def reported(comparison: Comparison) -> dict[str, bool]:
         found = find_classes(comparison, prepared, annotation, terms, ClassOptions())
-        flags = {"a class": any(len(side.classes) for side in found.lists)}
-        if comparison.differential and found.ranked is not None:
+        flags = {"a class": bool(len(found.classes))}
+        if comparison.differential:
             flags["a listed gene"] = any(map(len, comparison.lists.values()))
-            flags["a term by rank"] = found.ranked["significant"].any()
+            flags["a changed term"] = bool(found.terms.count("changed"))
         return flags
 
     def with_labels(shuffle: Shuffle) -> Callable[[np.random.Generator], Comparison]:
@@ -102,7 +102,7 @@ def _independent_terms(runs: int, workers: Workers) -> list[Rate]:
         prepared, annotation = made.planted_study(rng, n_samples, range(10), n_genes=1000)
         comparison = compare(made.plan(made.two_groups(n_samples), **made.TWO_GROUPS), prepared)
         found = made.classes_of(comparison, prepared, annotation, method=method)
-        return any((side.members["link"] == "co-expressed").any() for side in found.lists)
+        return bool((found.members["link"] == "co-expressed").any())
 
     return [
         Rate(

@@ -1,6 +1,5 @@
 """The time that comparisons and classes take."""
 
-import json
 import tempfile
 from pathlib import Path
 
@@ -9,11 +8,8 @@ import numpy as np
 from benchmarks.harness import Timing, best_time, r_seconds
 from benchmarks.studies import annotation_of, sample_study
 from reportgen.analyses.classes.analysis import find_classes
-from reportgen.analyses.classes.ranked_enrichment import rank_terms
 from reportgen.analyses.comparisons.analysis import compare
 from reportgen.analyses.comparisons.design import Design
-from reportgen.analyses.enrichment import eligible_terms
-from reportgen.parallel import SERIAL
 from reportgen.plan import Plan
 from tests.analyses.classes import funcluster, made
 from tests.made import load, make_annotation, make_prepared
@@ -24,9 +20,9 @@ suppressMessages(library(limma))
 setwd(commandArgs(TRUE)[1])
 group <- scan("group.txt", quiet = TRUE)
 y <- matrix(readBin("values.bin", "double", 1e8), ncol = length(group), byrow = TRUE)
-sets <- jsonlite::fromJSON("sets.json", simplifyMatrix = FALSE)
 design <- cbind(1, group)
-cat(min(replicate(3, system.time({%s})[["elapsed"]])))
+test <- function() topTable(eBayes(lmFit(y, design), trend = TRUE), 2, Inf)
+cat(min(replicate(3, system.time(test())[["elapsed"]])))
 """
 
 
@@ -62,28 +58,17 @@ def _stage_time(study: Plan) -> float:
 
 
 def _beside_limma(study: Plan, folder: Path) -> list[Timing]:
-    design, prepared, options = study.comparisons[0], study.prepared, study.spec.classes
+    design, prepared = study.comparisons[0], study.prepared
     assert isinstance(design, Design)
-    _, terms = annotation_of(study)
-    sets = {int(i): (terms.members(i) + 1).tolist() for i in eligible_terms(terms, options.sizes)}
     design.response(prepared.values).tofile(folder / "values.bin")
     np.savetxt(folder / "group.txt", design.model.tested)
-    (folder / "sets.json").write_text(json.dumps(sets))
-    genes = "topTable(eBayes(lmFit(y, design), trend = TRUE), 2, Inf)"
-    camera = "camera(y, sets, design, inter.gene.cor = NA, trend.var = TRUE)"
     return [
         Timing(
             "Differential expression, sample study",
             best_time(lambda: compare(design, prepared)),
             "limma",
-            r_seconds(_LIMMA % genes, folder),
-        ),
-        Timing(
-            f"Rank-based test of {len(sets):,} terms",
-            best_time(lambda: rank_terms(design, prepared, terms, options, SERIAL)),
-            "limma's camera",
-            r_seconds(_LIMMA % camera, folder),
-        ),
+            r_seconds(_LIMMA, folder),
+        )
     ]
 
 

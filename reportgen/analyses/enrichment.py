@@ -24,18 +24,23 @@ def enrich(
     background: Background = "annotated",
     ease: bool = False,
     correction: Correction = "BH",
+    detectability: Floats | None = None,
 ) -> pd.DataFrame:
     """Test every term of eligible size for holding more of `members` than chance would give.
 
     The test is the one-sided hypergeometric; `ease` takes one hit away first. Each source is
     corrected by itself, over all its eligible terms, those with no hit too.
 
+    `detectability` gives each gene's chance of being listed, as a multiple of the average. A term
+    whose genes are easier to detect than that is tested as if the list were longer by as much.
+    No p falls below that of the plain test.
+
     Returns
     -------
     One row for each term, best first, ties in the order of `terms`: `term` (its row in `terms`),
     `source`, `term_id`, `term_name`, `url`, `overlap`, `list_size`, `term_size`,
-    `background_size`, `fold_enrichment`, `p_value`, `log10_p_value`, `adjusted_p_value`,
-    `log10_adjusted_p_value` and `genes` (the hits, joined by commas).
+    `background_size`, `fold_enrichment`, `expected_overlap`, `p_value`, `log10_p_value`,
+    `adjusted_p_value`, `log10_adjusted_p_value` and `genes` (the hits, joined by commas).
     """
     eligible = eligible_terms(terms, sizes)
     sources = source_codes(terms)[eligible]
@@ -43,14 +48,20 @@ def enrich(
     background_size = backgrounds.sum(axis=1)[sources]
     list_size = backgrounds[:, members].sum(axis=1)[sources]
     term_size = terms.sizes[eligible].astype(np.int64)
-    hits = terms.membership[eligible][:, np.flatnonzero(members)]
+    sets = terms.membership[eligible]
+    hits = sets[:, np.flatnonzero(members)]
     hits.sort_indices()
     overlap = np.diff(hits.indptr).astype(np.int64)
 
     counted = np.maximum(overlap - 1, 0) if ease else overlap
-    log_p = log_tail(counted, background_size, term_size, list_size)
+    drawn = list_size
+    if detectability is not None:
+        as_if = np.rint(sets @ detectability / term_size * list_size).astype(np.int64)
+        drawn = np.clip(as_if, list_size, background_size)
+    log_p = log_tail(counted, background_size, term_size, drawn)
     table = describe_terms(terms, eligible).assign(
         **count_columns(overlap, list_size, term_size, background_size),
+        expected_overlap=term_size * drawn / background_size,
         **p_columns(log_p, adjust_by_source(log_p, sources, correction)),
         genes=join_genes(hits, pd.Series(gene_names)[members]),
     )

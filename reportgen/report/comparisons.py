@@ -7,9 +7,11 @@ from itertools import zip_longest
 import pandas as pd
 
 from reportgen.analyses.classes.analysis import Classes
+from reportgen.analyses.classes.exports import class_exports
 from reportgen.analyses.classes.methods import class_methods
 from reportgen.analyses.classes.section import term_headline, terms_section
-from reportgen.analyses.classes.tables import class_exports
+from reportgen.analyses.coherence import weighted_section
+from reportgen.analyses.coherence.weighted_enrichment import WeightedEnrichment
 from reportgen.analyses.comparisons.analysis import Comparison
 from reportgen.analyses.comparisons.overview import overview_section
 from reportgen.analyses.comparisons.section import gene_headline, genes_section
@@ -24,31 +26,42 @@ _LEADING = 2  # comparisons that get their full room
 def comparison_sections(
     comparisons: Sequence[Comparison],
     classes: Sequence[Classes] | Skipped,
-    prepared: Prepared,
-    samples: Samples,
+    prepared: Prepared | None,
+    samples: Samples | None,
     *,
     coherence: pd.Series | None,
+    weighted: Sequence[WeightedEnrichment] = (),
 ) -> list[Section]:
     """Return a section for each comparison, then one for all of them together."""
     if not comparisons:
         return []
     results = () if isinstance(classes, Skipped) else classes
-    sections, headlines = [], []
-    for position, (comparison, found) in enumerate(zip_longest(comparisons, results)):
+    sections, headlines, marks = [], [], []
+    for position, (comparison, found, weighed) in enumerate(
+        zip_longest(comparisons, results, weighted)
+    ):
         anchor = f"comparison-{position + 1}"
         section = genes_section(comparison, prepared, samples, anchor)
         if isinstance(classes, Skipped):
             section = replace(section, blocks=[*section.blocks, Paragraph(classes.reason, "note")])
         else:
-            section = _joined(section, terms_section(found, coherence, anchor))
+            marks.append(weighted_section.weighted_terms(weighed))
+            of_terms = terms_section(
+                found, prepared, samples, anchor, coherence=coherence, marked=marks[-1]
+            )
+            section = _joined(section, of_terms)
+        if weighed:
+            section = _joined(section, weighted_section.weighted_part(weighed, anchor))
         sections.append(replace(section, leading=position < _LEADING))
         headlines.append(gene_headline(comparison) | (term_headline(found) if found else {}))
     overview = replace(overview_section(comparisons), headline={"comparisons": headlines})
-    if results:
-        methods = f"{overview.methods} {class_methods(results)}"
-        exports = [*overview.exports, *class_exports(results)]
-        overview = replace(overview, methods=methods, exports=exports)
-    return [*sections, overview]
+    methods = overview.methods, class_methods(results), weighted_section.weighted_methods(weighted)
+    exports = [
+        *overview.exports,
+        *(class_exports(results, marks) if results else []),
+        *([weighted_section.weighted_export(weighted)] if weighted else []),
+    ]
+    return [*sections, replace(overview, methods=" ".join(filter(None, methods)), exports=exports)]
 
 
 def _joined(*parts: Section) -> Section:

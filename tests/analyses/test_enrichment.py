@@ -4,10 +4,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from reportgen.analyses.comparisons.analysis import compare
 from reportgen.analyses.enrichment import enrich
-from tests.analyses.classes.made import TWO_GROUPS, classes_of, listed, plan, two_groups
-from tests.made import make_annotation, make_prepared, make_samples
+from tests.analyses.classes.made import classes_of, listed
+from tests.made import make_annotation, make_prepared
 
 
 @pytest.mark.parametrize("background", ["annotated", "all", "source"])
@@ -43,37 +42,8 @@ def test_a_term_that_passes_only_because_its_source_is_small_is_not_enriched():
     annotation = make_annotation(prepared, sets, ["A"] + ["B"] * 99)
     (alone,) = classes_of(listed(prepared, range(19)), prepared, annotation).lists
     best = alone.enrichment.iloc[0]
-    assert best["p_value"] < 0.01 and alone.classes.empty
+    assert best["p_value"] < 0.01 and not alone.enrichment["enriched"].any()
     assert best["adjusted_p_value"] == pytest.approx(100 * best["p_value"])
     (strong,) = classes_of(listed(prepared, range(30)), prepared, annotation).lists
     best = strong.enrichment.iloc[0]
     assert best["enriched"] and best["adjusted_p_value"] == best["p_value"]
-
-
-def faint_study(pattern):
-    """The first of 30 terms shifts by too little for any of its genes to be listed."""
-    values = np.random.default_rng(1).normal(8, 1, (1500, len(pattern)))
-    values[:50] += 0.4 * np.array(pattern)
-    prepared = make_prepared(values)
-    sets = {f"t{i:02}": np.arange(50 * i, 50 * i + 50) for i in range(30)}
-    return prepared, make_annotation(prepared, sets)
-
-
-def test_the_rank_based_test_answers_where_no_gene_is_significant():
-    prepared, annotation = faint_study([0, -1] * 15)
-    found = classes_of(compare(plan(two_groups(30), **TWO_GROUPS), prepared), prepared, annotation)
-    assert not found.lists
-    hits = found.ranked[found.ranked["significant"]]
-    assert hits[["term_id", "direction"]].values.tolist() == [["t00", "down"]]
-    lowest = found.comparison.differential.table[:50].nsmallest(10, "statistic")
-    assert hits["genes"][0] == ", ".join(lowest["gene"])
-
-
-@pytest.mark.parametrize("raised", "abc")
-def test_with_several_groups_the_rank_based_test_names_the_one_that_stands_out(raised):
-    groups = list("abc") * 12
-    prepared, annotation = faint_study([group == raised for group in groups])
-    comparison = compare(plan(make_samples(group=groups), variable="group"), prepared)
-    best = classes_of(comparison, prepared, annotation).ranked.iloc[0]
-    assert (best["term_id"], best["direction"], best["group"]) == ("t00", "changed", raised)
-    assert best["significant"] and best["statistic"] > 0

@@ -3,7 +3,7 @@
 import itertools
 
 import numpy as np
-from scipy import stats
+from scipy import integrate, stats
 
 
 def least_squares(y, model):
@@ -49,14 +49,11 @@ def seed_groups(values, threshold):
     return [groups[gene] for gene in range(len(values))]
 
 
-def profile_correlation(a, b, residuals, partial):
+def profile_correlation(a, b, residuals):
     """`a` and `b` are sets of rows."""
     if min(len(a - b), len(b - a)) < 3:
         return np.nan
     x, y = (residuals[sorted(own)].mean(axis=0) for own in (a - b, b - a))
-    if partial:
-        rest = np.delete(residuals, sorted(a | b), axis=0).mean(axis=0)
-        x, y = (v - rest * (v @ rest) / (rest @ rest) for v in (x, y))
     return x @ y / np.sqrt((x @ x) * (y @ y))
 
 
@@ -80,3 +77,29 @@ def published_classes(sets, groups, n_genes):
             free.remove(members[-1])
         classes.append(members)
     return classes
+
+
+def running_sum(scores, members):
+    """Return the genes from the highest score down, and the running sum after each."""
+    order = np.argsort(-scores, kind="stable")
+    inside = np.isin(order, members)
+    steps = np.where(inside, abs(scores[order]) / abs(scores[members]).sum(), -1 / (~inside).sum())
+    return order, np.cumsum(steps)
+
+
+def leading_edge(scores, members):
+    order, sums = running_sum(scores, members)
+    inside = np.flatnonzero(np.isin(order, members))
+    return order[inside[: sums[inside].argmax() + 1]].tolist()
+
+
+def two_causes_p(total, by_genes, of_random_genes, independent, moderated, df):
+    """Return the chance of so large a sum, by adaptive quadrature over the noise's variance."""
+
+    def given(log_u):
+        noise = max(moderated / np.exp(log_u), independent)
+        variance = max(noise + max(by_genes - of_random_genes, 0), by_genes)
+        density = stats.gamma.pdf(np.exp(log_u), df / 2, scale=2 / df) * np.exp(log_u)
+        return 2 * stats.norm.sf(abs(total) / np.sqrt(variance)) * density
+
+    return integrate.quad(given, -30, 4, points=np.linspace(-8, 1, 10), epsabs=0, epsrel=1e-4)[0]

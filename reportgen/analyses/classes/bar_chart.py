@@ -1,75 +1,67 @@
-"""FunCluster's figure: classes as bars, those of one list against those of the other."""
+"""FunCluster's figure: classes as bars, those of one side against those of the other."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import pandas as pd
-
-from reportgen.charts.colors import FAINT, INK, MUTED, RULE
-from reportgen.charts.svg import WIDTH, Canvas
+from reportgen.charts.colors import FAINT, MUTED, RULE
+from reportgen.charts.svg import WIDTH, Canvas, fit_apart, text_width
 from reportgen.document import Drawing
-from reportgen.wording import count, percent
 
 _ROW = 27.0
-_BAR = 13.0
-_NUMBERS = 104.0  # room for the figures at the end of a bar
-_GUTTER = 8.0
+_BAR = 12.0
+_AXIS = 335.0  # where the bars start; the names stand before it
+_LONGEST = 95.0
+_GENES = 500.0  # where the genes start
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
+class Bar:
+    """One class."""
+
+    name: str
+    detail: str
+    length: float
+    label: str  # of the length
+    evidence: str
+    genes: Sequence[str]
+    pale: bool = False
+
+
+@dataclass(frozen=True)
 class Side:
-    """The classes of one list."""
-
     title: str
     color: str
-    leftward: bool
-    classes: pd.DataFrame  # rows of `ListClasses.classes`
+    bars: Sequence[Bar]
 
 
 def class_bars(sides: Sequence[Side], link: str) -> Drawing:
-    """Draw each class's coverage from a common axis, with its name across the axis from it."""
-    canvas, axis, y = Canvas(), WIDTH / 2, 0.0
-    scale = (axis - _NUMBERS) / max(side.classes["coverage"].max() for side in sides)
+    """Draw each class's name, bar and genes in a row, under the title of its side."""
+    canvas, y = Canvas(), 0.0
+    scale = _LONGEST / (max(bar.length for side in sides for bar in side.bars) or 1)
     for side in sides:
-        sign = -1 if side.leftward else 1
-        canvas.rect(0, y, WIDTH, 19, fill=FAINT)
-        canvas.text(
-            axis, y + 9.5, side.title, bold=True, fill=side.color, anchor="middle", max_width=660
-        )
-        y += 23
-        canvas.line(axis, y - 4, axis, y + _ROW * len(side.classes) + 2, RULE)
-        for row in side.classes.to_dict("records"):
-            with canvas.group(tip=f"{row['term_name']} ({row['source']})", link=link):
-                _draw_class(canvas, row, axis, y + _ROW / 2, sign * scale, side.color)
+        canvas.rect(0, y, WIDTH, 18, fill=FAINT)
+        canvas.text(6, y + 9, side.title, bold=True, fill=side.color, max_width=WIDTH - 12)
+        y += 20
+        canvas.line(_AXIS, y - 2, _AXIS, y + _ROW * len(side.bars) + 2, RULE)
+        names = fit_apart([bar.name for bar in side.bars], _AXIS - 12)
+        for bar, name in zip(side.bars, names, strict=True):
+            middle, end = y + _ROW / 2, _AXIS + scale * bar.length
+            with canvas.group(tip=bar.name, link=link):
+                canvas.text(6, middle - 5.5, name)
+                canvas.text(6, middle + 6, bar.detail, size=9, fill=MUTED, max_width=_AXIS - 12)
+                look = {"fill": side.color, "fill_opacity": 0.35 if bar.pale else None}
+                canvas.rect(_AXIS, middle - _BAR / 2, end - _AXIS, _BAR, **look)
+                canvas.text(end + 5, middle, bar.label, size=10)
+                canvas.text(
+                    _GENES, middle - 5, whole_names(bar.genes, WIDTH - _GENES, 9.5), size=9.5
+                )
+                canvas.text(_GENES, middle + 6, bar.evidence, size=9, fill=MUTED)
             y += _ROW
-        y += 4
+        y += 2
     return canvas.drawing(y)
 
 
-def _draw_class(canvas: Canvas, row: dict, axis: float, y: float, scale: float, color: str) -> None:
-    end, sign = axis + scale * row["coverage"], 1 if scale > 0 else -1
-    for share, strength in ((1, 0.3), (row["overlap"] / row["n_genes"], None)):
-        length = (end - axis) * share
-        left = axis + min(length, 0)
-        canvas.rect(left, y - _BAR / 2, abs(length), _BAR, fill=color, fill_opacity=strength)
-    canvas.text(
-        end + sign * 5,
-        y,
-        f"{percent(row['coverage'])}, {count(row['n_genes'], 'gene')}",
-        size=10,
-        anchor="start" if sign > 0 else "end",
-    )
-    detail = f"{row['source']}, {count(row['n_terms'], 'term')}: {row['genes'][:100]}"
-    for offset, text, size, fill in (
-        (-5.5, f"{row['class']}. {row['term_name']}", 11, INK),
-        (6, detail, 9, MUTED),
-    ):
-        canvas.text(
-            axis - sign * _GUTTER,
-            y + offset,
-            text,
-            size=size,
-            fill=fill,
-            anchor="end" if sign > 0 else "start",
-            max_width=axis - _GUTTER - 1,
-        )
+def whole_names(names: Sequence[str], width: float, size: float) -> str:
+    """Return as many of the first names as fit, none of them cut."""
+    texts = (", ".join(names[:n]) for n in range(len(names), 0, -1))
+    return next((text for text in texts if text_width(text, size) <= width), "")

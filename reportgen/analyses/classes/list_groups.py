@@ -33,12 +33,14 @@ class GeneGroups:
 def group_genes(
     comparison: Comparison,
     direction: Direction,
-    prepared: Prepared,
+    prepared: Prepared | None,
     options: ClassOptions,
     workers: Workers,
 ) -> GeneGroups:
     """Group a list's genes around seeds, on the samples of the comparison."""
     listed, design = comparison.lists[direction], comparison.design
+    if prepared is None:
+        return GeneGroups(np.arange(len(listed)), 0, pd.DataFrame())
     columns = design.columns if design else np.arange(len(prepared.sample_names))
     places = np.flatnonzero(comparison.matrix_rows[listed] >= 0)[: most_correlated(len(columns))]
     if min(len(places), len(columns)) < _LEAST:

@@ -1,11 +1,15 @@
 """Step 3 of FunCluster as published (Henegar et al. 2006). Its test is not valid."""
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
+from reportgen.analyses.classes.term_links import COEXPRESSED, link_table
 from reportgen.arrays import Ints
+from reportgen.spec.classes import ClassOptions
 from reportgen.stats.corrections import adjust_log
 from reportgen.stats.hypergeometric import log_tail
+from reportgen.stats.redundancy import Overlaps
 
 _TIE = 1e-9  # log p-values this close differ by rounding alone
 
@@ -48,3 +52,26 @@ def grow_classes(sets: sparse.csr_array, groups: Ints, n_genes: int, alpha: floa
             joining = int(tested[np.argmax(log_p <= log_p.min() + _TIE)])
         classes.append(np.array(members))
     return classes
+
+
+def link_terms_as_published(
+    hits: sparse.csr_array, terms: pd.DataFrame, groups: Ints, options: ClassOptions
+) -> pd.DataFrame:
+    """Return the table of `link_terms` for the published test, which gives no valid evidence.
+
+    `terms` are the rows of one list's enrichment, and `hits` their genes in it. Each source has
+    classes of its own, with one theme each. The test does not tell the two kinds of link apart: a
+    term counts as sharing genes if it overlaps enough with one that joined its class before it.
+    """
+    overlaps = Overlaps(hits)
+    leads, apart = np.arange(len(terms)), np.zeros(len(terms), bool)
+    for rows in terms.groupby("source").indices.values():
+        list_size = terms["list_size"].iloc[rows[0]]
+        for members in grow_classes(hits[rows], groups, list_size, options.alpha):
+            joined = rows[members]
+            leads[joined] = joined[0]
+            for place, term in enumerate(joined[1:], 1):
+                shares = overlaps.shares(term, overlaps.shared(term))
+                apart[term] = shares[joined[:place]].max() < options.min_shared
+    links = link_table(hits, leads, leads, leads)
+    return links.assign(link=links["link"].mask(apart, COEXPRESSED))

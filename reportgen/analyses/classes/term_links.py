@@ -1,104 +1,147 @@
-"""Which of a list's enriched terms belong in one class, and the evidence for each link."""
+"""Which terms are one theme, which themes are one class, and the evidence for each link."""
+
+from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from reportgen.analyses.classes.published import grow_classes
-from reportgen.analyses.classes.term_profiles import (
-    Profiles,
-    correlation_df,
-    log_correlation_tail,
-    profile_correlations,
-)
-from reportgen.arrays import Bools, Floats, Ints
-from reportgen.parallel import Workers
+from reportgen.analyses.classes.term_profiles import Profiles, log_correlation_tail
+from reportgen.arrays import Floats, Ints
 from reportgen.spec.classes import ClassOptions
-from reportgen.stats.corrections import adjust_log
 from reportgen.stats.hypergeometric import log_tail
-from reportgen.stats.redundancy import assign_leads, likeness, overlap_shares, shared_counts
+from reportgen.stats.redundancy import Overlaps, assign_leads
 
 LEAD, SHARED, COEXPRESSED = "lead", "shared genes", "co-expressed"
+EVIDENCE = ["shared_genes", "correlation", "link_p_value", "link_adjusted_p_value"]
+_RIVALS = 3  # for the lead of a class
+_NEARLY_AS_GOOD = 0.85  # of the best score
 
 
 def link_terms(
-    hits: sparse.csr_array,
-    whole: sparse.csr_array,
-    background_size: int,
+    terms: pd.DataFrame,
+    leading: sparse.csr_array,
+    sets: sparse.csr_array,
     profiles: Profiles,
     options: ClassOptions,
-    workers: Workers,
 ) -> pd.DataFrame:
-    """Give each term a lead that it shares genes with or, failing that, is co-expressed with.
+    """Fold terms into themes by their leading genes, and join the themes into classes.
+
+    A theme joins a class if its best term and the class's lead share more leading genes
+    than chance gives, or if the genes that the two do not share rise and fall together. Both tests
+    are corrected by Bonferroni's method over all pairs of themes.
 
     Parameters
     ----------
-    hits
-        The enriched terms of one source, best first, x the genes of the list.
-    whole
-        The same terms x all genes.
+    terms
+        Best first, with `score`; `later`, true for those that must not lead the others; and
+        `side`: only terms of one side are joined by co-expression.
+    leading, sets
+        Their leading genes, and all their genes.
 
     Returns
     -------
-    A row for each term: `lead` (the row of its class's lead), `link`, `shared_genes` (listed genes
-    in common with the lead), `correlation`, and the link's `link_p_value` and
-    `link_adjusted_p_value`.
+    A row for each term: the rows of its `theme` (its best term), of the term that it is
+    `linked_to`, and of its class's `lead`; the `link`; and the columns of `EVIDENCE`.
     """
-    shared, n_terms = shared_counts(hits), hits.shape[0]
-    log_p, log_adjusted = np.full((2, n_terms, n_terms), np.nan)
-
-    a, b = np.nonzero(np.triu(overlap_shares(shared) >= options.min_shared, 1))
-    in_all = shared_counts(whole)
-    log_p[a, b] = log_tail(in_all[a, b], background_size, in_all[a, a], in_all[b, b])
-    log_adjusted[a, b] = _adjust_among(log_p[a, b], n_terms * (n_terms - 1) // 2)
-    overlapping = log_adjusted <= np.log(options.alpha)
-
-    correlations = np.full((n_terms, n_terms), np.nan)
-    if (df := correlation_df(profiles)) >= 1:
-        correlations = profile_correlations(hits, profiles, workers)
-        tested = ~np.isnan(correlations) & ~overlapping
-        a, b = np.nonzero(tested & (correlations >= options.min_correlation))
-        log_p[a, b] = log_correlation_tail(correlations[a, b], df)
-        log_adjusted[a, b] = _adjust_among(log_p[a, b], int(tested.sum()))
-
-    strength = np.where(overlapping, 1 + likeness(shared), correlations)
-    leads = assign_leads(np.where(log_adjusted <= np.log(options.alpha), strength, 0))
-    pair = leads, np.arange(n_terms)
-    return _links(leads, shared, overlapping[pair]).assign(
-        correlation=correlations[pair],
-        link_p_value=np.exp(log_p[pair]),
-        link_adjusted_p_value=np.exp(log_adjusted[pair]),
+    themes = _fold_themes(leading, options.min_shared)
+    heads, n_terms = np.unique(themes, return_counts=True)
+    sides = terms["side"].to_numpy()
+    pairs = _ThemePairs(leading[heads], sets[heads], sides[heads], profiles, options)
+    of_head = _choose_leads(terms.take(heads), n_terms, cache(pairs.strengths))
+    joined = np.flatnonzero(of_head != np.arange(len(heads)))
+    leads = heads[of_head][np.searchsorted(heads, themes)]
+    links = link_table(
+        leading, themes, leads, np.where(themes == np.arange(len(themes)), leads, themes)
     )
+    found = np.reshape([pairs.found[of_head[head]][:, head] for head in joined], (-1, 4))
+    links.loc[heads[joined], EVIDENCE[1:]] = found[:, 1:]
+    links.loc[heads[joined], "link"] = np.where(found[:, 0], SHARED, COEXPRESSED)
+    return links
 
 
-def link_terms_as_published(
-    hits: sparse.csr_array, groups: Ints, list_size: int, options: ClassOptions
-) -> pd.DataFrame:
-    """Return the table of `link_terms` for the published test, which gives no valid evidence.
+def _fold_themes(leading: sparse.csr_array, min_shared: float) -> Ints:
+    """A wider term is not folded under a narrow one that it holds: it says more than that does."""
+    overlaps = Overlaps(leading)
 
-    That test does not tell the two kinds of link apart. A term counts as sharing genes if it
-    overlaps enough with one that joined its class before it.
+    def links(row: int) -> Floats:
+        shared = overlaps.shared(row)
+        return overlaps.likeness(row, shared) * (shared >= min_shared * overlaps.sizes)
+
+    return assign_leads(leading.shape[0], links)
+
+
+def _choose_leads(themes: pd.DataFrame, n_terms: Ints, links: Callable[[int], Floats]) -> Ints:
+    """Return the lead of each theme, as `assign_leads` does, but for near ties.
+
+    The best free theme may lie at the edge of its signal, and would split it. So of those that it
+    links to and that are nearly as good, the one with the closest links to the most terms leads.
     """
-    shared = shared_counts(hits)
-    shares = overlap_shares(shared)
-    leads, overlapping = np.empty(len(shared), int), np.zeros(len(shared), bool)
-    for members in grow_classes(hits, groups, list_size, options.alpha):
-        leads[members] = members[0]
-        with_earlier = np.tril(shares[np.ix_(members, members)], -1)
-        overlapping[members] = with_earlier.max(axis=1) >= options.min_shared
-    return _links(leads, shared, overlapping).assign(
-        correlation=np.nan, link_p_value=np.nan, link_adjusted_p_value=np.nan
-    )
+    scores, later = themes["score"].to_numpy(), themes["later"].to_numpy()
+    leads, strongest = np.arange(len(themes)), np.zeros(len(themes))
+    for best in range(len(themes)):
+        if strongest[best]:
+            continue
+        free = strongest == 0
+        near = free & (later == later[best]) & (scores >= _NEARLY_AS_GOOD * scores[best])
+        rivals = [best, *np.flatnonzero(near & (links(best) > 0))[:_RIVALS]]
+        held = [n_terms[row] + np.minimum(links(row), 1) @ (n_terms * free) for row in rivals]
+        lead = rivals[np.argmax(held)]
+        closer = best + np.flatnonzero(links(lead)[best:] > strongest[best:])
+        leads[closer], strongest[closer], strongest[lead] = lead, links(lead)[closer], np.inf
+    return leads
 
 
-def _links(leads: Ints, shared: Ints, overlapping: Bools) -> pd.DataFrame:
-    rows = np.arange(len(leads))
-    link = np.select([leads == rows, overlapping], [LEAD, SHARED], COEXPRESSED)
-    return pd.DataFrame({"lead": leads, "link": link, "shared_genes": shared[leads, rows]})
+def link_table(genes: sparse.csr_array, themes: Ints, leads: Ints, linked_to: Ints) -> pd.DataFrame:
+    """Return the table of `link_terms`, with every link one of shared genes and none tested."""
+    links = {
+        "theme": themes,
+        "linked_to": linked_to,
+        "lead": leads,
+        "link": pd.Series(np.where(leads == np.arange(len(leads)), LEAD, SHARED), dtype="str"),
+        "shared_genes": np.diff(genes.multiply(genes[linked_to]).tocsr().indptr),
+    }
+    return pd.DataFrame(links | dict.fromkeys(EVIDENCE[1:], np.nan))
 
 
-def _adjust_among(log_p: Floats, n_tests: int) -> Floats:
-    """Adjust by Benjamini-Hochberg over `n_tests` pairs; those not given count as p = 1."""
-    if not len(log_p):
-        return log_p
-    return np.minimum(adjust_log(log_p) + np.log(n_tests / len(log_p)), 0)
+class _ThemePairs:
+    """Tests a theme against all others, and keeps what it found."""
+
+    def __init__(
+        self,
+        leading: sparse.csr_array,
+        sets: sparse.csr_array,
+        sides: Ints,
+        profiles: Profiles,
+        options: ClassOptions,
+    ) -> None:
+        self._overlaps, self._sides, self._options = Overlaps(leading), sides, options
+        self._correlations, self._df = profiles.correlator(sets), profiles.link_df
+        self._n_genes = len(np.unique(leading.indices))
+        self._log_pairs = np.log(max(len(sides) * (len(sides) - 1) / 2, 1))
+        # By lead, for each theme: whether they share genes, their correlation, p and adjusted p.
+        self.found: dict[int, Floats] = {}
+
+    def strengths(self, row: int) -> Floats:
+        options, overlaps, n_themes = self._options, self._overlaps, len(self._sides)
+        most = np.log(options.alpha) - self._log_pairs
+        others, shared = np.arange(n_themes) != row, overlaps.shared(row)
+        log_p, correlations = np.zeros(n_themes), np.full(n_themes, np.nan)
+
+        tried = others & (overlaps.shares(row, shared) >= options.min_shared / 2)
+        if tried.any():
+            sizes = overlaps.sizes[tried], overlaps.sizes[row]
+            log_p[tried] = log_tail(shared[tried], self._n_genes, *sizes)
+        sharing = tried & (log_p <= most)
+
+        together = np.zeros(n_themes, bool)
+        if self._df >= 1:
+            correlations = self._correlations(row)
+            tried = others & (self._sides == self._sides[row]) & ~sharing
+            tried &= correlations >= options.min_correlation
+            log_p[tried] = log_correlation_tail(correlations[tried], self._df)
+            together = tried & (log_p <= most)
+        adjusted = np.exp(np.minimum(log_p + self._log_pairs, 0))
+        self.found[row] = np.stack([sharing, correlations, np.exp(log_p), adjusted])
+        return np.select([sharing, together], [1 + overlaps.likeness(row, shared), correlations])

@@ -1,6 +1,6 @@
 """The gene lists that a comparison would give if its variable made no difference."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -22,12 +22,13 @@ class ListMaker:
 
     Rearranging the samples is the same as rearranging the tested columns, so the matrix stays as
     it is and one product gives every gene's effect for many draws. A *frame* is such an
-    arrangement: tested columns x units, orthonormal, and at right angles to blocks and covariates.
+    arrangement: tested columns x axes, orthonormal. The axes are the units for a permutation, and
+    the tested and residual effects for a rotation.
     """
 
     design: Design
     scheme: Scheme
-    # Units x genes, without blocks and covariates, and scaled so that a gene's *strength*, the
+    # Axes x genes, without blocks and covariates, and scaled so that a gene's *strength*, the
     # length of its effects in a frame, rises with its moderated F alike for all genes.
     scaled: Floats
     # Turns a scaled change into the strength that it is worth: one that just reaches the lists'
@@ -37,7 +38,10 @@ class ListMaker:
     @property
     def observed(self) -> Floats:
         """The real arrangement, as a stack of one frame."""
-        return self.design.model.tested_basis.T[None]
+        basis = self.design.model.tested_basis.T
+        return (basis if self.scheme == "permutation" else np.eye(len(basis), len(self.scaled)))[
+            None
+        ]
 
     def draw(self, n: int, rng: np.random.Generator) -> Floats:
         """Return a stack of `n` random frames."""
@@ -48,8 +52,7 @@ class ListMaker:
             shuffled = np.argsort(model.blocks + rng.random((n, n_units)), axis=1)
             orders[:, np.argsort(model.blocks, kind="stable")] = shuffled
             return model.tested_basis[orders].transpose(0, 2, 1)
-        noise = model.without_nuisance(rng.standard_normal((n * n_tested, n_units)))
-        q, r = np.linalg.qr(noise.reshape(n, n_tested, n_units).transpose(0, 2, 1))
+        q, r = np.linalg.qr(rng.standard_normal((n, len(self.scaled), n_tested)))
         # LAPACK chooses the signs by the data, which would favour one direction.
         return q.transpose(0, 2, 1) * np.sign(np.diagonal(r, axis1=1, axis2=2))[..., None]
 
@@ -70,20 +73,19 @@ class ListMaker:
 
     def _scores(self, frames: Floats) -> Floats:
         """Return the lesser of each gene's strength and its change's worth, with its sign."""
-        model, (n_frames, n_tested, n_units) = self.design.model, frames.shape
-        effects = frames.reshape(-1, n_units).astype(np.float32) @ self.scaled
-        to_coefficients = np.linalg.inv(model.tested_basis.T @ model.tested).astype(np.float32)
-        worth = self.change_worth
-        if self.design.kind != "several groups":
-            slope = to_coefficients[0, 0]
+        design, worth, (n_frames, n_tested, n_axes) = self.design, self.change_worth, frames.shape
+        effects = frames.reshape(-1, n_axes).astype(np.float32) @ self.scaled
+        to_coefficients = design.model.to_coefficients.astype(np.float32)
+        if design.signed:
+            slope = np.float32(design.log2_fold_change(to_coefficients.T)[0])
             effects *= np.sign(slope) * (1 if worth is None else np.minimum(abs(slope) * worth, 1))
             return effects
         effects = effects.reshape(n_frames, n_tested, -1)
         strength = np.sqrt(np.einsum("ftg,ftg->fg", effects, effects))
         if worth is None:
             return strength
-        change = self.design.log2_fold_change((to_coefficients @ effects).transpose(0, 2, 1))
-        return np.minimum(strength, change * worth)
+        change = design.log2_fold_change((to_coefficients @ effects).transpose(0, 2, 1))
+        return np.minimum(strength, abs(change) * worth)
 
 
 def plan_lists(differential: Differential, filled: Floats, genes: Ints, draws: int) -> ListMaker:
@@ -94,10 +96,14 @@ def plan_lists(differential: Differential, filled: Floats, genes: Ints, draws: i
     """
     design, moderated = differential.design, differential.moderated
     model = design.model
-    scaled = np.empty((len(model.blocks), len(genes)), np.float32)
+    enough = log_arrangements(model.blocks, model.tested) >= np.log(draws)
+    permute = enough and model.errors_alike and not model.covariate_basis.size
+    n_axes = len(model.blocks) if permute else model.tested_basis.shape[1] + model.residual_df
+    scaled = np.empty((n_axes, len(genes)), np.float32)
     spread = np.empty(len(genes))
     for block in blocks(len(genes), ROWS_AT_ONCE):
-        free = model.without_nuisance(design.response(filled[genes[block]]))
+        values = design.response(filled[genes[block]])
+        free = model.without_nuisance(values) if permute else np.hstack(model.rotate(values))
         # F is in proportion to explained / (prior + total - explained), and only the explained
         # sum of squares changes with the frame.
         squares = moderated.prior_variance[genes[block]]
@@ -105,11 +111,10 @@ def plan_lists(differential: Differential, filled: Floats, genes: Ints, draws: i
             squares = moderated.prior_df * squares + np.vecdot(free, free)
         spread[block] = np.where(squares > 0, np.sqrt(squares), 1)
         scaled[:, block] = free.T / spread[block]
-    listed = (differential.table["list"] != "").to_numpy()[genes]
-    worth = None
-    if design.least_change and listed.any():
-        weakest = np.linalg.norm(model.tested_basis.T @ scaled[:, listed], axis=0).min()
-        worth = (spread * weakest / design.least_change).astype(np.float32)
-    enough = log_arrangements(model.blocks, model.tested) >= np.log(draws)
-    can_permute = enough and not model.covariate_basis.size
-    return ListMaker(design, "permutation" if can_permute else "rotation", scaled, worth)
+    table = differential.table
+    listed = ((table["list"] != "") & (table["only_in"] == "")).to_numpy()[genes]
+    maker = ListMaker(design, "permutation" if permute else "rotation", scaled, None)
+    if not (design.least_change and listed.any()):
+        return maker
+    weakest = np.linalg.norm(maker.observed[0] @ scaled[:, listed], axis=0).min()
+    return replace(maker, change_worth=(spread * weakest / design.least_change).astype(np.float32))

@@ -1,5 +1,6 @@
 """Enrichment weighted by each gene's part in its term, tested by resampling the samples."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal
@@ -26,13 +27,14 @@ from reportgen.analyses.enrichment import (
     passes_by_source_only,
     source_codes,
 )
-from reportgen.annotation import Annotation, Terms
+from reportgen.annotation import Terms
 from reportgen.arrays import Bools, Ints
 from reportgen.parallel import SERIAL, Workers
 from reportgen.spec.coherence import CoherenceOptions
 from reportgen.stats.corrections import adjust_log
-from reportgen.stats.hypergeometric import log_tail
 from reportgen.study import Prepared
+
+_FOUND_BY = np.array(["", "unweighted", "weighted", "both"])
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,20 +45,22 @@ class WeightedEnrichment:
     # A row for each list with genes and each tested term, best first within a list: direction,
     # term, source, term_id, term_name, url, coherence_index, overlap, weighted_overlap, list_size,
     # term_size, background_size, log_odds_ratio, standard_error, unweighted_log_odds_ratio, draws;
-    # p_value and adjusted_p_value, also with "unweighted_" and "fisher_" before them; and found_by:
-    # which of the weighted and unweighted tests is significant ("both", either's name, or empty).
+    # p_value and adjusted_p_value, also with "unweighted_" and "fisher_" before them; significant
+    # (the weighted test); and found_by: which of the weighted and unweighted tests is significant
+    # ("both", either's name, or empty).
     table: pd.DataFrame
     scheme: Scheme | Literal["exact"]  # "exact" takes genes to be independent
     # The lists are ready-made, and may come from the matrix that gave the weights and the index.
     circular: bool
     coherent_only: bool  # whether incoherent terms were left out
+    options: CoherenceOptions
 
 
 def weigh_enrichment(
     comparison: Comparison,
+    enrichments: Mapping[Direction, pd.DataFrame],
     coherence: Coherence,
     prepared: Prepared,
-    annotation: Annotation,
     terms: Terms,
     options: CoherenceOptions,
     *,
@@ -73,12 +77,15 @@ def weigh_enrichment(
     Genes that are listed for the same change correlate with each other, and so earn their own
     weights. Where no resampling or reference guards against that, the weighted p is kept from
     falling below the unweighted one, and incoherent terms stay in.
+
+    `enrichments` holds the table of `enrich` for each list that has genes. Fisher's test is taken
+    from it, and only its terms are tested. `terms` are those of the comparison's genes.
     """
-    if comparison.genes is not prepared.genes:
-        terms = annotation.terms_of(comparison.genes)
     differential = comparison.differential
     background = terms.annotated | (options.background == "all")
     rows = eligible_terms(terms, (options.min_size, options.max_size))
+    for enrichment in enrichments.values():
+        rows = np.intersect1d(rows, enrichment["term"])
     keys = pd.MultiIndex.from_frame(terms.table[["source", "term_id"]].take(rows))
     scored = coherence.index_by_term.index.get_indexer(keys)
     index = np.where(scored >= 0, coherence.index_by_term.to_numpy()[scored], np.nan)
@@ -93,7 +100,7 @@ def weigh_enrichment(
         terms.membership[rows][:, genes], scored, comparison.matrix_rows[genes], coherence
     )
     sources = source_codes(terms)[rows]
-    lists = {direction: comparison.members(direction)[genes] for direction in comparison.lists}
+    lists = {direction: comparison.members(direction)[genes] for direction in enrichments}
     lists = {direction: listed for direction, listed in lists.items() if listed.any()}
     scheme: Scheme | Literal["exact"] = "exact"
     tallies: dict[Direction, Tally] = {}
@@ -108,12 +115,11 @@ def weigh_enrichment(
     described = describe_terms(terms, rows).assign(coherence_index=index)
     tabulate = partial(_tabulate, described, members, sources, options, circular)
     tables = [
-        tabulate(direction, listed, tallies.get(direction)) for direction, listed in lists.items()
+        tabulate(side, listed, enrichments[side].set_index("term").loc[rows], tallies.get(side))
+        for side, listed in lists.items()
     ]
-    tables = tables or [tabulate("up", np.zeros(len(genes), bool), None).head(0)]
-    return WeightedEnrichment(
-        comparison, pd.concat(tables, ignore_index=True), scheme, circular, coherent_only
-    )
+    table = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
+    return WeightedEnrichment(comparison, table, scheme, circular, coherent_only, options)
 
 
 def _weigh(
@@ -139,6 +145,7 @@ def _tabulate(
     circular: bool,
     direction: Direction,
     listed: Bools,
+    enrichment: pd.DataFrame,
     tally: Tally | None,
 ) -> pd.DataFrame:
     hits, sizes = members.totals(listed[:, None].astype(np.int64))[..., 0], members.sizes
@@ -147,7 +154,7 @@ def _tabulate(
     odds = weighted_odds(hits, sizes, *totals)
     all_once = (WEIGHTS == 1)[:, None]
     plain = weighted_odds(all_once * overlap, all_once * term_size, *totals)
-    fisher = log_tail(overlap, totals[0], term_size, totals[1])
+    fisher = enrichment["log10_p_value"].to_numpy() * np.log(10)
     weighted, unweighted = (
         tally.log_p if tally else (log_weighted_tail(hits, sizes, *totals), fisher)
     )
@@ -164,24 +171,18 @@ def _tabulate(
         unweighted_log_odds_ratio=plain.log_ratio,
         draws=tally.draws if tally else 0,
     )
-    for prefix, log_p in (("", weighted), ("unweighted_", unweighted), ("fisher_", fisher)):
+    for prefix, log_p in (("", weighted), ("unweighted_", unweighted)):
         table[f"{prefix}p_value"] = np.exp(log_p)
         adjusted = adjust_by_source(log_p, sources, options.correction)
-        resampled = tally is not None and log_p is not fisher
-        if not resampled and passes_by_source_only(
-            log_p, adjusted, options.correction, options.fdr
-        ):
+        if not tally and passes_by_source_only(log_p, adjusted, options.correction, options.fdr):
             adjusted = adjust_log(log_p, options.correction)
         table[f"{prefix}adjusted_p_value"] = np.exp(adjusted)
-    table["found_by"] = found_by(
-        table["adjusted_p_value"] <= options.fdr,
-        table["unweighted_adjusted_p_value"] <= options.fdr,
-    )
+    for column in ("p_value", "adjusted_p_value"):
+        table[f"fisher_{column}"] = enrichment[column].to_numpy()
+        if not tally:
+            table[f"unweighted_{column}"] = table[f"fisher_{column}"]
+    table["significant"] = table["adjusted_p_value"] <= options.fdr
+    found = 2 * table["significant"] + (table["unweighted_adjusted_p_value"] <= options.fdr)
+    table["found_by"] = pd.Series(_FOUND_BY[found], table.index, dtype="str")
     table.insert(0, "direction", direction)
     return table.take(np.lexsort([fisher, weighted]))
-
-
-def found_by(weighted: pd.Series, unweighted: pd.Series) -> pd.Series:
-    """Name the tests that find each term: "both", "weighted", "unweighted", or none."""
-    names = np.array(["", "unweighted", "weighted", "both"])
-    return pd.Series(names[2 * weighted + unweighted], weighted.index, dtype="str")

@@ -1,22 +1,16 @@
-"""What the coherence section says of the weighted test."""
+"""What a comparison's section takes from the weighted test: a mark, a table and the methods."""
 
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from reportgen.analyses.coherence.analysis import Coherence
-from reportgen.analyses.coherence.weighted_enrichment import WeightedEnrichment, found_by
-from reportgen.analyses.columns import (
-    TERM,
-)
-from reportgen.document import Block, Column, Export, Heading, Paragraph, Rank, Section, Table
-from reportgen.spec.coherence import CoherenceOptions
-from reportgen.stats.corrections import ALPHA, CORRECTION_NAMES
-from reportgen.wording import count, listing, p_clause, quoted
+from reportgen.analyses.coherence.weighted_enrichment import WeightedEnrichment
+from reportgen.analyses.columns import SOURCE, TERM
+from reportgen.document import Block, Column, Details, Export, Section, Table
+from reportgen.stats.corrections import CORRECTION_NAMES
+from reportgen.wording import listing, quoted
 
-_IN_FULL = 2  # comparisons that get a finding, and a table in the PDF
-_VERDICTS = {"both": "Both", "weighted": "Weighted only", "unweighted": "Unweighted only"}
 _EXPORTED = [
     *("comparison", "direction", "source", "term_id", "term_name", "coherence_index", "overlap"),
     *("weighted_overlap", "list_size", "term_size", "background_size", "log_odds_ratio"),
@@ -24,194 +18,81 @@ _EXPORTED = [
     *("unweighted_p_value", "unweighted_adjusted_p_value", "fisher_p_value"),
     *("fisher_adjusted_p_value", "found_by", "test", "draws"),
 ]
-_HOW_TO_READ = (
-    "The usual test of enrichment treats genes as independent, which flatters coherent terms: when "
-    "one of their genes enters a list by chance, the others follow. Resampling the samples allows "
-    "for that. It is strict, above all when one difference dominates the study, so a term that "
-    "passes is well supported and one that does not is not refuted. Weighting is a second view of "
-    "the same list, not a more powerful test."
-)
 
 
-def weighted_part(results: Sequence[WeightedEnrichment], coherence: Coherence) -> Section:
-    """Return the findings, blocks, methods and export for the coherence section to take in."""
-    options = coherence.options
+def weighted_terms(result: WeightedEnrichment | None) -> set[tuple[str, str, str]]:
+    """Return the direction, source and id of each term that passes the weighted test."""
+    if result is None or result.table.empty:
+        return set()
+    passed = result.table[result.table["significant"]]
+    return set(zip(passed["direction"], passed["source"], passed["term_id"], strict=True))
+
+
+def weighted_export(results: Sequence[WeightedEnrichment]) -> Export:
     tables = [
-        r.table.assign(comparison=r.comparison.name, test=r.scheme)[_EXPORTED] for r in results
+        result.table.assign(comparison=result.comparison.name, test=result.scheme)[_EXPORTED]
+        for result in results
+        if len(result.table)
     ]
     table = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=_EXPORTED)
-    export = Export("weighted_enrichment", table, sheet=(table["found_by"] != "").to_numpy())
-    tested = [result for result in results if len(result.table)]
-    blocks: list[Block] = []
-    if results:
-        blocks.append(Heading("How far to trust the enrichment", "weighted-enrichment"))
-    if tested:
-        blocks.append(_summary(tested, options))
-        blocks += [_terms(result, options, position) for position, result in enumerate(tested)]
-    blocks += [Paragraph(_why_untested(r), "note") for r in results if not len(r.table)]
-    return Section(
-        id="weighted-enrichment",
-        title="Weighted enrichment",
-        findings=_findings(tested, options),
-        blocks=blocks,
-        how_to_read=_HOW_TO_READ if tested else "",
-        cautions=[
-            f"{quoted(result.comparison.name)} keeps its incoherent terms despite "
-            "`coherent_only`. Its ready-made lists may come from this matrix, so choosing terms by "
-            "it would be circular. Give `coherence.reference` to leave them out."
-            for result in tested
-            if options.coherent_only and result.circular
-        ],
-        methods=_methods(tested, options) if tested else "",
-        exports=[export],
-        headline={
-            "weighted_significant": {
-                result.comparison.name: int((result.table["adjusted_p_value"] <= options.fdr).sum())
-                for result in results
-            }
-        },
-    )
+    return Export("weighted_enrichment", table, sheet=(table["found_by"] != "").to_numpy())
 
 
-def _why_untested(result: WeightedEnrichment) -> str:
-    name = result.comparison.name
-    if not any(len(genes) for genes in result.comparison.lists.values()):
-        return f"{quoted(name)} has no genes in its lists, so there is nothing to weigh."
-    terms = "coherent term" if result.coherent_only else "term of the chosen sizes"
-    return f"{quoted(name)} has no annotated gene in its lists, or no {terms} to test them against."
+def weighted_part(result: WeightedEnrichment, anchor: str) -> Section:
+    """Return what a comparison's section takes in, none of which is printed."""
+    return Section(anchor, "", [], _blocks(result, anchor), advice=_advice(result))
 
 
-def _findings(results: Sequence[WeightedEnrichment], options: CoherenceOptions) -> list[str]:
-    """Give the comparisons with a passing term a sentence each, and the others one together."""
-    findings, unconfirmed, usual = [], [], 0
-    for result in results:
-        table = result.table
-        passing = table[table["adjusted_p_value"] <= options.fdr]
-        if len(passing):
-            findings.append(_passing_sentence(result, passing))
-        elif enriched := int((table["fisher_adjusted_p_value"] <= options.fdr).sum()):
-            unconfirmed.append(quoted(result.comparison.name))
-            usual += enriched
-    if unconfirmed:
-        findings.append(
-            f"In {listing(unconfirmed, most=4)}, no term passes correction in the stricter "
-            f"weighted test, which leaves {count(usual, 'result')} of the usual enrichment test "
-            "unconfirmed, not refuted."
-        )
-    return findings[:_IN_FULL]
-
-
-def _passing_sentence(result: WeightedEnrichment, passing: pd.DataFrame) -> str:
-    comparison = result.comparison
-    if result.scheme == "exact":
-        test = "the weighted test, which takes the genes of ready-made lists to be independent"
-    else:
-        test = "the stricter weighted test, which allows for genes that move together"
-    best = passing.sort_values(["adjusted_p_value", "fisher_p_value"], kind="stable").iloc[0]
-    which = "It is" if len(passing) == 1 else "The best supported is"
-    return (
-        f"In {quoted(comparison.name)}, {count(len(passing), 'term')} "
-        f"{'passes' if len(passing) == 1 else 'pass'} correction in {test}. {which} "
-        f"{best['term_name']}, among the genes {comparison.describe(best['direction'])} "
-        f"({p_clause(best['adjusted_p_value'], 'adjusted p')})."
-    )
-
-
-def _found_uncorrected(table: pd.DataFrame) -> pd.Series:
-    return found_by(table["p_value"] <= ALPHA, table["unweighted_p_value"] <= ALPHA)
-
-
-def _summary(results: Sequence[WeightedEnrichment], options: CoherenceOptions) -> Table:
-    rows = []
-    for result in results:
-        for direction, terms in result.table.groupby("direction", sort=False):
-            found = _found_uncorrected(terms[terms["fisher_adjusted_p_value"] <= options.fdr])
-            rows.append(
-                {
-                    "list": f"{result.comparison.name}, {direction}",
-                    "usual": len(found),
-                    **{name: (found == name).sum() for name in _VERDICTS},
-                    "pass_weighted": (terms["adjusted_p_value"] <= options.fdr).sum(),
-                    "pass_unweighted": (terms["unweighted_adjusted_p_value"] <= options.fdr).sum(),
-                }
-            )
-    notes = {
-        "permutation": "For {} the sample labels were shuffled.",
-        "rotation": "For {}, with covariates or too few samples to shuffle, the samples were mixed "
-        "by random rotation, which takes the noise to be normal.",
-        "exact": "For {} there are no samples to shuffle, so genes are taken to be independent.",
-    }
-    sentences = [
-        f"The terms enriched by the usual (Fisher's) test at an adjusted p of {options.fdr:g}; how "
-        f"many of these keep an uncorrected p of at most {ALPHA:g} with weights, without them, "
-        "or both ways; and how many terms pass correction in each test.",
-        *(
-            note.format(_names(chosen))
-            for scheme, note in notes.items()
-            if (chosen := [result for result in results if result.scheme == scheme])
-        ),
+def _advice(result: WeightedEnrichment) -> list[str]:
+    if not (result.options.coherent_only and result.circular and len(result.table)):
+        return []
+    return [
+        f"The weighted test of {quoted(result.comparison.name)} keeps its incoherent terms despite "
+        "`coherent_only`. Its lists may come from this matrix, so choosing terms by it would be "
+        "circular. Give `coherence.reference` to leave them out."
     ]
-    if any(result.circular for result in results):
-        sentences.append(
-            "Such lists may come from the matrix that gave the weights, so weighting can only "
-            "raise their p-values."
-        )
-    if any(result.coherent_only for result in results):
-        sentences.append("Terms that are not coherent were left out.")
-    columns = [
-        Column("list", "List"),
-        Column("usual", "Enriched", "integer"),
-        *(Column(name, title, "integer") for name, title in _VERDICTS.items()),
-        Column("pass_weighted", "Pass, weighted", "integer"),
-        Column("pass_unweighted", "Pass, unweighted", "integer"),
-    ]
-    title, data = "Enriched terms under the weighted test.", pd.DataFrame(rows)
-    return Table("weighted-summary", title, data, columns, " ".join(sentences))
 
 
-def _terms(result: WeightedEnrichment, options: CoherenceOptions, position: int) -> Table:
-    table = result.table
-    data = table[(table["fisher_adjusted_p_value"] <= options.fdr) | (table["found_by"] != "")]
-    uncorrected = {name: f"{title} (uncorrected)" for name, title in _VERDICTS.items()}
-    verdict = _found_uncorrected(data).map({"": "Neither", **uncorrected})
-    data = data.assign(
-        odds=np.exp(data["log_odds_ratio"]),
-        failed=data["found_by"] == "",
-        verdict=verdict.where(data["found_by"] == "", data["found_by"].map(_VERDICTS)),
-    ).sort_values(["failed", "p_value", "fisher_p_value"], kind="stable")
-    columns = [
-        TERM,
-        Column("source", "Source", rank=Rank.DETAIL),
-        Column("direction", "List"),
-        Column("coherence_index", "Index", "number", decimals=1),
-        Column("odds", "Odds ratio", "number", decimals=1),
-        Column("p_value", "Weighted p", "p"),
-        Column("adjusted_p_value", "Adjusted", "p", rank=Rank.DETAIL),
-        Column("unweighted_p_value", "Unweighted p", "p"),
-        Column("verdict", "Found by"),
-    ]
-    caption = (
-        "In the odds ratio and the weighted p, a term's core genes count double and its "
-        "anticorrelated genes half. Both p-values are uncorrected"
+def _blocks(result: WeightedEnrichment, anchor: str) -> list[Block]:
+    """Return the fold with the terms that pass, with weights or without, if any do."""
+    if result.table.empty or not (found := result.table["found_by"] != "").any():
+        return []
+    data = result.table[found].sort_values(["p_value", "fisher_p_value"], kind="stable")
+    chance = (
+        "Genes are taken to be independent, as there are no samples to resample."
+        if result.scheme == "exact"
+        else "Chance is a list rebuilt from resampled samples, which allows for genes that move "
+        f"together; {data['draws'].max():,} draws set a floor under p."
     )
-    if result.scheme != "exact":
-        caption += f", and {table['draws'].max():,} draws set a floor under them"
-    return Table(
-        f"weighted-terms-{position + 1}",
+    table = Table(
+        f"{anchor}-weighted-terms",
         f"{result.comparison.name}: weighted beside unweighted enrichment.",
-        data,
-        columns,
-        f"{caption}.",
+        data.assign(odds=np.exp(data["log_odds_ratio"])),
+        (
+            TERM,
+            SOURCE,
+            Column("direction", "List"),
+            Column("odds", "Odds ratio", "number", decimals=1),
+            Column("adjusted_p_value", "Adjusted p", "p"),
+            Column("unweighted_adjusted_p_value", "Without weights", "p"),
+            Column("found_by", "Found by"),
+        ),
+        "A second view of the lists, which changes no verdict: genes that move with their term "
+        f"count double, and those that move against it half. {chance}",
         "weighted_enrichment",
-        rank=Rank.EVIDENCE if position < _IN_FULL else Rank.DETAIL,
     )
+    return [Details(f"{anchor}-weighted", "The weighted test", [table])]
 
 
-def _methods(results: Sequence[WeightedEnrichment], options: CoherenceOptions) -> str:
+def weighted_methods(results: Sequence[WeightedEnrichment]) -> str:
+    results = [result for result in results if len(result.table)]
+    if not results:
+        return ""
+    options = results[0].options
     sentences = [
-        "For weighted enrichment, a term's genes weighed 2 or 0.5 as their median correlation with "
-        "its other genes was positive or negative, and all other genes 1; odds ratios come from "
-        "weighted logistic regression."
+        "For weighted enrichment (Montaner et al. 2009), a term's genes weighed 2 or 0.5 as their "
+        "median correlation with its other genes was positive or negative, and all other genes 1; "
+        "odds ratios come from weighted logistic regression."
     ]
     how = {
         "permutation": "permuting the sample labels, within subjects if paired",

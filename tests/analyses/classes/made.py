@@ -29,7 +29,7 @@ def listed(prepared, up, down=()):
 
 
 def classes_of(comparison, prepared, annotation, workers=SERIAL, **options):
-    terms = annotation.terms_of(prepared.genes)
+    terms = annotation.terms_of(comparison.genes)
     return find_classes(
         comparison, prepared, annotation, terms, ClassOptions(**options), workers=workers
     )

@@ -75,10 +75,9 @@ case = "Liver Tumor Tissue"
 control = "Liver Non-Tumor Tissue"
 {ONLY_CLASSES}""")
     report = built(tmp_path / "spec.toml")
-    assert "as 19 pairs matched on patient" in page(report)
-    assert "leaves out 3 samples with nothing to pair them with" in page(report)
-    listed = report.tables["differential"].set_index("gene_id")["list"]
-    assert (listed["209220_at"], listed["207609_s_at"]) == ("up", "down")  # GPC3 and CYP1A2
+    assert "as 19 pairs matched on patient and 3 unmatched" in page(report)
+    listed = report.tables["differential"].set_index("gene")["list"]
+    assert (listed["GPC3"], listed["CYP1A2"]) == ("up", "down")
 
 
 def test_three_against_three_with_a_batch_finds_what_was_planted(tmp_path):

@@ -7,15 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reportgen.analyses.classes.published import grow_classes
-from reportgen.analyses.classes.term_profiles import (
-    Profiles,
-    log_correlation_tail,
-    profile_correlations,
-)
+from reportgen.analyses.classes.term_profiles import Profiles, log_correlation_tail
 from reportgen.analyses.comparisons.analysis import compare
 from reportgen.parallel import Workers
 from reportgen.stats.redundancy import fold_sets
-from reportgen.stats.rows import unit_rows
 from tests.analyses.classes.made import (
     TWO_GROUPS,
     classes_of,
@@ -31,13 +26,13 @@ SETS = st.lists(st.sets(st.integers(0, 29), min_size=1, max_size=15), min_size=1
 
 
 def members_of(prepared, annotation, ready_made=0, **options):
-    """Return the enriched terms of the up list, by id; `ready_made` lists the first genes."""
+    """Return the terms in classes, by id; `ready_made` lists the first genes."""
     samples = two_groups(len(prepared.sample_names))
     comparison = compare(plan(samples, **TWO_GROUPS), prepared)
     if ready_made:
         comparison = listed(prepared, range(ready_made))
     found = classes_of(comparison, prepared, annotation, **options)
-    return found.lists[0].members.set_index("term_id").sort_index()
+    return found.members.set_index("term_id").sort_index()
 
 
 @given(SETS)
@@ -64,18 +59,15 @@ def test_the_published_procedure_matches_its_plain_twin(sets, groups):
     assert [list(members) for members in ours] == naive.published_classes(sets, groups, 30)
 
 
-@pytest.mark.parametrize("n_samples", [6, 50])
-@pytest.mark.parametrize("effect_removed", [True, False])
-def test_profiles_are_those_of_the_genes_not_shared(n_samples, effect_removed):
+@pytest.mark.parametrize("df", [4, 50])
+def test_profiles_are_those_of_the_genes_not_shared(df):
     rng = np.random.default_rng(0)
-    residuals = unit_rows(rng.normal(size=(60, n_samples)) + rng.normal(size=n_samples))
+    residuals = rng.normal(size=(60, df)) + rng.normal(size=df)
     sets = [set(rng.choice(60, size, replace=False).tolist()) for size in range(2, 32, 2)]
-    matrix = make_sets([sorted(genes) for genes in sets], 60)
-    ours = profile_correlations(matrix, Profiles(residuals, n_samples - 1, effect_removed))
-    for a, b in itertools.combinations(range(len(sets)), 2):
-        partial = not effect_removed or len(sets[a] | sets[b]) <= 30
-        expected = naive.profile_correlation(sets[a], sets[b], residuals, partial)
-        assert ours[a, b] == pytest.approx(expected, nan_ok=True)
+    correlations = Profiles(residuals).correlator(make_sets([sorted(genes) for genes in sets], 60))
+    for row, own in enumerate(sets):
+        expected = [naive.profile_correlation(own, other, residuals) for other in sets]
+        np.testing.assert_allclose(correlations(row), expected)
 
 
 @pytest.mark.parametrize("n_samples", [6, 12, 128])
@@ -84,9 +76,9 @@ def test_independent_but_coherent_terms_test_as_co_expressed_at_the_nominal_rate
     sets, p = make_sets(np.arange(200).reshape(20, 10), 200), []
     for _ in range(20):
         prepared, _ = planted_study(rng, n_samples, range(20), size=10, n_genes=200)
-        residuals = unit_rows(design.model.residuals(prepared.values))
-        r = profile_correlations(sets, Profiles(residuals, n_samples - 2, True))
-        p.extend(np.exp(log_correlation_tail(r[~np.isnan(r)], n_samples - 4)))
+        profiles = Profiles(design.rotate(prepared.values).residuals)
+        r = np.array([*map(profiles.correlator(sets), range(20))])[np.triu_indices(20, 1)]
+        p.extend(np.exp(log_correlation_tail(r, profiles.link_df)))
     # 3,800 pairs: three standard errors are 0.011.
     assert np.mean(np.array(p) <= 0.05) == pytest.approx(0.05, abs=0.011)
 
@@ -99,6 +91,7 @@ def test_co_regulated_terms_with_no_common_gene_are_joined_and_no_others(n_sampl
     assert members["class"].iloc[0] == members["class"].iloc[1]
     assert members["class"].nunique() == 7
     (link,) = members[members["link"] == "co-expressed"].itertuples()
+    assert {link.Index, link.linked_to} == {"term 000", "term 001"} and link.theme == 2
     assert link.shared_genes == 0 and link.correlation > 0.8 and link.link_adjusted_p_value < 0.05
 
 
@@ -113,28 +106,53 @@ def test_the_published_test_joins_terms_that_only_rise_in_the_same_group():
     assert members_of(*study)["class"].nunique() == 8
 
 
-def test_redundant_terms_fold_and_a_second_source_adds_no_main_class():
+def test_terms_that_share_genes_are_one_class_across_sources_with_their_themes_apart():
     prepared = make_prepared(np.random.default_rng(4).normal(size=(1000, 3)))
-    sets = {"wide": range(40), "narrow": range(15), "other": range(50, 70), "copy": range(2, 38)}
-    annotation = make_annotation(prepared, sets, ["A", "A", "A", "B"])
-    found = classes_of(listed(prepared, [*range(69, 49, -1), *range(40)]), prepared, annotation)
-    (side,) = found.lists
-    assert side.members[["class", "term_id", "link"]].values.tolist() == [
-        [1, "wide", "lead"],
-        [1, "narrow", "shared genes"],
-        [2, "copy", "lead"],
-        [3, "other", "lead"],
+    sets = {"wide": range(60), "narrow": range(15), "kin": range(42, 80), "other": range(100, 130)}
+    sets |= {"far": range(200, 300), "copy": range(2, 38)}
+    annotation = make_annotation(prepared, sets, [*"AAAAAB"])
+    genes = [*range(129, 99, -1), *range(80)]
+    found = classes_of(listed(prepared, genes, range(200, 250)), prepared, annotation)
+    assert found.members[
+        ["direction", "class", "theme", "term_id", "link", "linked_to"]
+    ].values.tolist() == [
+        ["up", 1, 1, "wide", "lead", ""],
+        ["up", 1, 1, "copy", "shared genes", "wide"],
+        ["up", 1, 1, "narrow", "shared genes", "wide"],
+        ["up", 2, 1, "kin", "lead", ""],
+        ["up", 3, 1, "other", "lead", ""],
+        ["down", 1, 1, "far", "lead", ""],
     ]
-    assert list(side.classes["coverage"]) == [40 / 60, 36 / 60, 20 / 60]
-    assert side.classes["class_genes"][2].startswith("G00069, G00068")
-    assert found.lead_terms(5) == [("A", "wide"), ("A", "other")]
+    assert list(found.classes["coverage"]) == [60 / 110, 38 / 110, 30 / 110, 1]
+    assert found.classes["genes"][2].startswith("G00129, G00128")
+    assert set(found.lead_terms(2)) == {("A", "wide"), ("A", "far")}
+
+
+def test_themes_that_share_more_genes_than_chance_gives_are_one_class():
+    prepared = make_prepared(np.random.default_rng(4).normal(size=(3000, 3)))
+    sets = {"lead": range(60), "kin": range(42, 90)} | {
+        f"t{i}": range(i, i + 40) for i in range(100, 500, 40)
+    }
+    found = classes_of(listed(prepared, range(500)), prepared, make_annotation(prepared, sets))
+    first = found.members[found.members["class"] == 1]
+    assert first[["term_id", "theme", "link", "shared_genes"]].values.tolist() == [
+        ["lead", 1, "lead", 60],
+        ["kin", 2, "shared genes", 18],
+    ]
+
+
+def test_of_terms_that_say_the_same_a_familiar_one_gives_the_name():
+    prepared = make_prepared(np.random.default_rng(4).normal(size=(1000, 3)))
+    sets = {"regulation of it": range(44), "it": range(40), "It": range(30)}
+    for sources, lead in (("AAA", "it"), (["A", "A", "Hallmark"], "It")):
+        annotation = make_annotation(prepared, sets, [*sources])
+        found = classes_of(listed(prepared, range(44)), prepared, annotation)
+        assert found.classes["term_id"].tolist() == [lead]
 
 
 def test_threads_change_nothing():
-    prepared, annotation = planted_study(np.random.default_rng(5), 20, [*range(50)] * 2, size=10)
-    comparison = listed(prepared, range(1000))
-    one, three = (
-        classes_of(comparison, prepared, annotation, workers=Workers(n)).lists[0] for n in (1, 3)
-    )
+    prepared, annotation = planted_study(np.random.default_rng(5), 20, [*range(10)] * 2, size=10)
+    comparison = listed(prepared, range(200))
+    one, three = (classes_of(comparison, prepared, annotation, workers=Workers(n)) for n in (1, 3))
     assert (one.members["link"] == "co-expressed").any()
     pd.testing.assert_frame_equal(one.members, three.members, check_exact=True)

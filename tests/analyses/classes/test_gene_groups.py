@@ -81,4 +81,4 @@ def test_the_most_significant_gene_is_the_first_seed_unless_identifiers_are_aske
     comparison = listed(prepared, [2, 1, 0])
     for order, expected in (("significance", [0, 0, 0]), ("identifier", [0, 1, 0])):
         found = classes_of(comparison, prepared, annotation, seed_order=order)
-        assert list(found.lists[0].groups.labels) == expected
+        assert list(found.groups["up"].labels) == expected

@@ -1,5 +1,6 @@
 """What the defaults find in real studies, and that they find nothing once labels are shuffled."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -24,7 +25,7 @@ def leukaemia():
 
 def test_insulin_raises_four_separate_classes(data, tmp_path):
     spec = funcluster.write_study(data, "insulin", tmp_path, funcluster.ANNOTATION_OF_2006)
-    members = first_comparison(load(spec)).lists[0].members.set_index("term_name")
+    members = first_comparison(load(spec)).members.query("direction == 'up'").set_index("term_name")
     themes = [
         "ubiquitin cycle",
         "translation",
@@ -36,18 +37,67 @@ def test_insulin_raises_four_separate_classes(data, tmp_path):
 
 def test_the_adipose_classes_are_few_and_none_is_a_catch_all(data, tmp_path):
     spec = funcluster.write_study(data, "adipose", tmp_path, funcluster.ANNOTATION_OF_2006)
-    for side in first_comparison(load(spec)).lists:
-        assert 3 <= len(side.main_classes) <= 15
-        assert side.classes["n_terms"].max() < len(side.members) / 2
-        assert side.classes["coverage"].max() < 0.25
+    found = first_comparison(load(spec))
+    for direction, classes in found.classes.groupby("direction"):
+        themes = found.members[found.members["direction"] == direction].groupby(["class", "theme"])
+        assert 3 <= classes["main"].sum() <= 15
+        assert themes.size().max() < classes["n_terms"].sum() / 2
+        assert classes["coverage"].max() < 0.25
+
+
+def leads(found, direction, most):
+    classes = found.main_classes.query(f"direction == '{direction}' and verdict == 'changed'")
+    return " | ".join(classes["term_name"].head(most)).lower()
+
+
+def study(folder, matrix, table, **keys):
+    comparison = "".join(f"{key} = {value}\n" for key, value in keys.items())
+    (folder / "spec.toml").write_text(
+        f"[expression]\nfile = '{matrix}'\n[samples]\nfile = '{table}'\n"
+        f"[[comparison]]\nname = 'test'\n{comparison}"
+    )
+    return first_comparison(load(folder / "spec.toml"))
 
 
 def test_the_lineages_differ_in_their_receptors(leukaemia):
-    up, down = first_comparison(leukaemia).lists
-    assert "T cell" in up.main_classes["term_name"].iloc[0]
-    assert "MHC" in down.main_classes["term_name"].iloc[0]
-    for side in (up, down):
-        assert len(side.main_classes) <= 20 and side.classes["coverage"].max() < 0.5
+    found = first_comparison(leukaemia)
+    assert "t cell" in leads(found, "up", 2) and "mhc" in leads(found, "down", 1)
+    assert found.main_classes.groupby("direction").size().max() <= 20
+    assert found.classes["coverage"].max() < 0.5
+
+
+@pytest.mark.parametrize("name", ["NHBE_IFNB", "A549_RSV", "Calu3_SARS2", "aza"])
+def test_three_against_three_shows_the_interferon_response(data, name):
+    first = first_comparison(load(data / "two-groups" / f"rna_{name}" / "spec.toml")).ranked.head(
+        10
+    )
+    assert (first["verdict"] == "changed").all()
+    assert "HALLMARK_INTERFERON_ALPHA_RESPONSE" in set(first["term_id"])
+
+
+def test_four_pairs_show_that_dexamethasone_quiets_inflammatory_signals(data, tmp_path):
+    files = data / "airway" / "counts.csv.gz", data / "airway" / "samples.csv"
+    keys = {"variable": "'dex'", "case": "'treated'", "control": "'control'"}
+    ranked = study(tmp_path, *files, **keys).ranked
+    changed = ranked[ranked["verdict"] == "changed"]
+    assert changed.query("direction == 'down'")["term_name"].str.contains("inflammatory").any()
+    assert ranked.nsmallest(100, "p_value")["term_name"].str.contains("glucocorticoid").any()
+
+
+def test_lactation_raises_the_synthesis_of_lipids(data, tmp_path):
+    folder = data / "experiments" / "mammary"
+    keys = {"variable": "'Status'", "case": "'lactate'", "control": "'pregnant'"}
+    found = study(tmp_path, folder / "counts.txt.gz", folder / "samples.tsv", **keys)
+    assert "cholesterol" in leads(found, "up", 3)
+
+
+def test_glioblastomas_differ_in_four_known_signals_joined_by_co_expression(data, tmp_path):
+    files = data / "tcga-gbm" / "counts.tsv.gz", data / "tcga-gbm" / "clinical.tsv"
+    keys = {"variable": "'original_subtype'", "case": "'Mesenchymal'", "control": "'Proneural'"}
+    found = study(tmp_path, *files, **keys)
+    assert all(word in leads(found, "up", 2) for word in ("inflammat", "mesenchymal"))
+    assert re.search("e2f|g2m", leads(found, "down", 2)) and "neuron" in leads(found, "down", 2)
+    assert (found.main_classes["n_coexpressed"].head(4) > 0).all()
 
 
 def test_shuffled_lineages_seldom_give_a_gene_or_a_term(leukaemia):
@@ -56,6 +106,6 @@ def test_shuffled_lineages_seldom_give_a_gene_or_a_term(leukaemia):
         table = samples.table.take(rng.permutation(128)).set_axis(samples.table.index)
         design = plan(replace(samples, table=table), variable="lineage", case="T", control="B")
         found = first_comparison(replace(leukaemia, comparisons=(design,)))
-        reported.append([bool(found.lists), found.ranked["significant"].any()])
+        reported.append([bool(found.lists), found.terms.count("changed") > 0])
     # At a rate of 5%, three or more of twelve has a chance of 2%.
     assert (np.sum(reported, axis=0) <= 2).all()

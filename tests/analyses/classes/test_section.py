@@ -1,9 +1,11 @@
+import re
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from reportgen.analyses.comparisons.analysis import compare
+from reportgen.charts.svg import WIDTH
 from reportgen.document import Figure, Paragraph, Rank, Table, walk
 from reportgen.report.comparisons import comparison_sections
 from reportgen.report.references import cited_in
@@ -40,22 +42,71 @@ def prose(section):
     return " ".join(block.text for block in walk(section.blocks) if isinstance(block, Paragraph))
 
 
-def test_the_finding_gives_the_direction_in_words_and_each_link_its_evidence():
-    study = planted_study(np.random.default_rng(0), 40, [0, 0, 1, 2, 3, 4])
-    section = section_of(*study, two_groups(40), TWO_GROUPS)
-    assert section.findings[0].startswith("test: 120 genes are higher in b than in a. The higher")
-    tables = {block.id: block for block in walk(section.blocks) if isinstance(block, Table)}
-    (link,) = tables["comparison-1-links"].data.to_dict("records")
-    assert (link["lead_name"], link["term_name"]) == ("term 000", "term 001")
-    assert (link["own"], link["df"]) == ("20 and 20", 36)
-    assert "1 term is joined by co-expression" in prose(section)
+def blocks(section):
+    return {block.id: block for block in walk(section.blocks) if isinstance(block, Table | Figure)}
+
+
+@pytest.fixture(scope="module")
+def planted():
+    prepared, annotation = planted_study(np.random.default_rng(0), 40, [0, 0, 1, 2, 3, 4])
+    prepared.values[80:120, 1::2] -= np.repeat([4.5, 6], 20)[:, None]
+    return section_of(prepared, annotation, two_groups(40), TWO_GROUPS)
+
+
+def test_the_finding_gives_the_direction_in_words_and_each_link_its_evidence(planted):
+    assert re.search(
+        r'Pathways that are higher in b than in a are led by ("term 00[0-3]"(, | and )?){2}; those '
+        r'that are lower, by "term 005" and "term 004" \(6 of 6 terms changed, 5% false discovery',
+        planted.findings[0],
+    )
+    (link,) = blocks(planted)["comparison-1-links"].data.to_dict("records")
+    assert {link["linked_name"], link["term_name"]} == {"term 000", "term 001"}
+    assert "1 theme joins its class by co-expression" in prose(planted)
+    ranked, classes = (
+        exports(planted)[name].set_index("term_id") for name in ("ranked_enrichment", "classes")
+    )
+    assert ranked["class"].to_dict() == classes["class"].to_dict()
+
+
+def test_bars_are_as_long_as_the_changes(planted):
+    svg = blocks(planted)["comparison-1-bars"].graphic.svg
+    bars = re.findall(
+        r'<title>Term (\d+)</title>.*?<rect [^>]*width="([\d.]+)".*?>([\d.]+)-fold', svg
+    )
+    effects = exports(planted)["ranked_enrichment"].set_index("term_id")["effect"].abs()
+    effects = effects[[f"term {name}" for name, _, _ in bars]].to_numpy()
+    widths, folds = np.array([bar[1:] for bar in bars], float).T
+    assert len(bars) == 5
+    np.testing.assert_allclose(widths / widths.max(), effects / effects.max(), atol=1e-3)
+    np.testing.assert_allclose(folds, 2**effects, atol=0.05)
+
+
+def test_the_map_has_a_dot_for_each_term_and_dashes_a_link_by_co_expression(planted):
+    drawing = blocks(planted)["comparison-1-map"].graphic
+    assert sorted(name for dots in drawing.marks for name in dots.names) == [
+        f"term 00{i}" for i in range(6)
+    ]
+    assert drawing.svg.count("stroke-dasharray") == 1
+
+
+def test_ticks_crowd_at_the_end_to_which_a_term_leans(planted):
+    marks = blocks(planted)["comparison-1-running"].graphic.marks
+    assert len(marks) == 4
+    for panel, ticks in enumerate(marks):
+        places = ticks.x / (WIDTH / 4) - panel
+        assert (places < 0.25).all() if ticks.names[0] < "G00080" else (places > 0.85).all()
 
 
 def test_noise_gives_headers_alone_and_claims_nothing():
     prepared = make_prepared(np.random.default_rng(1).normal(8, 1, (300, 6)))
     annotation = make_annotation(prepared, {"one": range(20), "two": range(20, 50)})
     section = section_of(prepared, annotation, two_groups(6), TWO_GROUPS)
-    assert "no gene passes" in section.findings[0] and "few samples" in section.findings[0]
+    assert "No gene is clearly" in section.findings[0]
+    assert re.search(
+        r"No pathway stands out. With these 6 samples.* \d\.\d-fold", section.findings[0]
+    )
+    assert "Leading genes" in section.methods and "gene list" not in section.methods
+    assert "class" not in section.methods
     tables = exports(section)
     assert tables["classes"].empty and tables["enrichment"].empty
     assert {"comparison", "direction", "source", "class", "term_id", "link"} <= {*tables["classes"]}
@@ -75,8 +126,8 @@ def test_the_overlap_of_comparisons_counts_direction():
 
 
 def test_too_few_samples_for_links_are_said_to_be_so():
-    prepared, annotation = planted_study(np.random.default_rng(3), 4, [0, 0, 1])
-    section = section_of(prepared, annotation, two_groups(4), TWO_GROUPS)
+    prepared, annotation = planted_study(np.random.default_rng(3), 3, [0, 0, 1])
+    section = section_of(prepared, annotation, make_samples(group=list("aba")), TWO_GROUPS)
     assert "too few samples to test whether terms are co-expressed" in prose(section)
 
 
@@ -107,4 +158,5 @@ def test_the_methods_follow_the_settings_and_cite_only_what_was_used():
     assert [reference.split()[0] for reference in cited_in(section.methods)] == [
         "Henegar",
         "Hommel",
+        "Hosack",
     ]

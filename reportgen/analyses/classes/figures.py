@@ -1,0 +1,168 @@
+"""The figures of a comparison's classes."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from reportgen.analyses.classes.analysis import Classes
+from reportgen.analyses.classes.bar_chart import Bar, Side, class_bars
+from reportgen.analyses.classes.map_chart import Fan, class_map
+from reportgen.analyses.classes.running_chart import Walk, running_plots
+from reportgen.analyses.classes.verdicts import CHANGED, NAMED_GENES
+from reportgen.analyses.classes.wording import leading_classes, size_text
+from reportgen.analyses.comparisons.figures import COLORS
+from reportgen.charts.heatmap import heatmap, z_scores
+from reportgen.document import Figure, Rank
+from reportgen.samples import Samples
+from reportgen.study import Prepared
+from reportgen.wording import count, p_clause, percent, shorten
+
+_BARS = 8
+_FEWEST_BARS = 4  # suggestive classes fill up to this
+_FANS = 8
+_WALKS = 4
+_GENES_A_LEAD = 8
+
+
+def _color(side: int) -> str:
+    return COLORS["down" if side % 2 else "up"]
+
+
+def _sentence_case(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def members_of(found: Classes, lead: Any) -> pd.DataFrame:
+    return found.members[found.members["lead"] == lead["lead"]]
+
+
+def bar_figure(found: Classes, anchor: str) -> Figure:
+    shown = found.main_classes.head(int(np.clip(len(leading_classes(found)), _FEWEST_BARS, _BARS)))
+    if shown["side"].nunique() > 2:  # each takes a title's room
+        shown = shown.head(_BARS - 2)
+    by_effect = found.options.method == "default" and shown["effect"].notna().all()
+    sampled = found.evidence.basis == "samples"
+    sides = [
+        Side(
+            _sentence_case(found.describe(side)),
+            _color(side),
+            [_bar(found, lead, by_effect) for lead in leads.to_dict("records")],
+        )
+        for side, leads in shown.groupby("side")
+    ]
+    caption = "Each row is a class of related terms, under the name of its lead term. "
+    if by_effect:
+        caption += "The bar is the average change of that term's genes"
+        caption += " over the whole range" * (found.span != 1)
+    else:
+        caption += "The bar is the share of the listed genes that the class holds"
+    caption += "; those that lead it are named."
+    if not sampled or (shown["verdict"] != CHANGED).all():
+        caption += " All are only suggestive."
+    elif (shown["verdict"] != CHANGED).any():
+        caption += " Pale bars are only suggestive."
+    published = ", by the published test" * (found.options.method == "published")
+    title = f"{found.comparison.name}: the leading pathways{published}."
+    rank = Rank.KEY if not sampled or found.terms.count(CHANGED) else Rank.EVIDENCE
+    return Figure(f"{anchor}-bars", title, caption, class_bars(sides, f"#{anchor}-classes"), rank)
+
+
+def _bar(found: Classes, lead: Any, by_effect: bool) -> Bar:
+    others = members_of(found, lead).iloc[1:]
+    names = others.loc[others["heads_theme"] | (lead["n_themes"] == 1), "term_name"]
+    detail = f"{count(lead['n_terms'], 'term')}, also {'; '.join(names.head(3))}"
+    evidence = p_clause(lead["adjusted_p_value"], "adjusted p")
+    unconfirmed = lead["verdict"] != CHANGED and found.evidence.basis != "lists"
+    return Bar(
+        name=_sentence_case(lead["term_name"]),
+        detail=detail if len(others) else "1 term",
+        length=abs(lead["effect"]) if by_effect else lead["coverage"],
+        label=size_text(found, lead["effect"]) if by_effect else percent(lead["coverage"]),
+        evidence="suggestive" if unconfirmed else evidence,
+        genes=lead["genes"].split(", ")[:NAMED_GENES],
+        pale=lead["verdict"] != CHANGED and found.evidence.basis == "samples",
+    )
+
+
+def map_figures(found: Classes, anchor: str) -> list[Figure]:
+    shown = found.main_classes.head(_FANS)
+    if shown["n_terms"].max() < 2:
+        return []
+    fans = [
+        Fan(
+            _sentence_case(lead["term_name"]),
+            f"{count(lead['n_terms'], 'term')}, {found.describe(lead['side'])}",
+            _color(lead["side"]),
+            members_of(found, lead),
+        )
+        for lead in shown.to_dict("records")
+    ]
+    drawn = pd.concat([fan.members for fan in fans])
+    caption = "Each dot is a term, and each cloud a theme: terms led by much the same genes."
+    if shown["n_themes"].max() > 1:
+        caption += (
+            " The lead term's theme is on the left. A solid line joins a theme that shares genes "
+            "with it"
+            + ", a dashed line one whose other genes rise and fall with its own"
+            * bool(shown["n_coexpressed"].any())
+            + "."
+        )
+    caption += " Pale dots are only suggestive." * bool((drawn["verdict"] != CHANGED).any())
+    title = f"{found.comparison.name}: the map of terms and classes."
+    return [Figure(f"{anchor}-map", title, caption, class_map(fans), Rank.DETAIL)]
+
+
+def running_figures(found: Classes, anchor: str) -> list[Figure]:
+    if (scores := found.terms.scores) is None:
+        return []
+    names = found.comparison.genes["gene"].to_numpy()[found.evidence.genes]
+    leads = leading_classes(found).head(_WALKS).sort_values("side", kind="stable")
+    walks = []
+    for name, row, side in zip(leads["term_name"], leads["row"], leads["side"], strict=True):
+        members = found.terms.sets[[row]].indices
+        own = scores.gene_scores[:, side // 2]
+        walks.append(
+            Walk(_sentence_case(name), _color(side), own, members, names[members].tolist())
+        )
+    ranking = (
+        found.describe(0) if leads["side"].max() < 2 else "higher, in each term's own contrast"
+    )
+    caption = (
+        f"All genes are ranked from left to right by how far they are {ranking}. Each tick is a "
+        "gene of the term; the curve climbs at each tick and falls between them, so it strays far "
+        "from zero where they crowd at one end."
+    )
+    title = f"{found.comparison.name}: where the genes of the lead terms stand."
+    rank = Rank.EVIDENCE if found.terms.count(CHANGED) else Rank.DETAIL
+    return [Figure(f"{anchor}-running", title, caption, running_plots(walks), rank)]
+
+
+def gene_figures(found: Classes, prepared: Prepared, samples: Samples, anchor: str) -> list[Figure]:
+    """Return the heatmap of the first leading genes of the leads, if the matrix has any."""
+    leads = leading_classes(found).head(_WALKS).sort_values("side", kind="stable")
+    labels: dict[int, str] = {}
+    known = pd.Index(prepared.genes["gene"])
+    for name, genes in zip(leads["term_name"], leads["genes"], strict=True):
+        rows = [
+            row for row in known.get_indexer(genes.split(", ")) if row >= 0 and row not in labels
+        ]
+        labels |= {row: f"{known[row]} ({shorten(name, 40)})" for row in rows[:_GENES_A_LEAD]}
+    if not labels:
+        return []
+    columns, shown = np.arange(len(samples.names)), list(samples.variables[:3])
+    if design := found.comparison.design:
+        shown = list(design.variables)
+        ordered = samples.table[shown].reset_index(drop=True).take(design.columns)
+        columns = ordered.sort_values(shown, kind="stable").index.to_numpy()
+    graphic = heatmap(
+        z_scores(prepared.values[np.ix_(np.array(list(labels)), columns)]),
+        key_title="z-score",
+        row_labels=list(labels.values()),
+        column_labels=[samples.names[column] for column in columns],
+        tracks=samples.table[shown].iloc[columns],
+        label_width=290,
+    )
+    title = f"{found.comparison.name}: the leading genes of the lead terms, sample by sample."
+    caption = "Colour is each gene's distance from its own mean, in standard deviations."
+    return [Figure(f"{anchor}-leading-genes", title, caption, graphic, Rank.DETAIL)]
