@@ -11,10 +11,9 @@ from scipy import special
 from benchmarks.harness import Rate
 from benchmarks.studies import annotation_of, sample_study
 from reportgen.analyses.coherence.analysis import COHERENT_ABOVE, Coherence, score_coherence
-from reportgen.analyses.coherence.weighted_enrichment import weigh_enrichment
 from reportgen.analyses.comparisons.analysis import Comparison, compare
 from reportgen.analyses.comparisons.design import plan_comparison
-from reportgen.annotation import Annotation, Terms
+from reportgen.annotation import Terms
 from reportgen.gene_lists import GeneLists
 from reportgen.parallel import Workers, random_stream
 from reportgen.plan import Plan
@@ -23,6 +22,7 @@ from reportgen.spec.coherence import CoherenceOptions
 from reportgen.spec.comparison import ComparisonOptions
 from reportgen.stats.corrections import adjust
 from reportgen.study import Prepared
+from tests.analyses.coherence.made import weigh
 
 SOURCE = "Reactome"
 LIST_LENGTH = 200
@@ -42,17 +42,8 @@ class Bench:
         return scored
 
     def weigh(self, comparison: Comparison, coherence: Coherence, name: str) -> pd.DataFrame:
-        plan, rng = self.plan, random_stream(1, name)
-        assert isinstance(plan.annotation, Annotation)
-        return weigh_enrichment(
-            comparison,
-            coherence,
-            plan.prepared,
-            plan.annotation,
-            self.terms,
-            coherence.options,
-            rng=rng,
-        ).table
+        prepared, rng = self.plan.prepared, random_stream(1, name)
+        return weigh(comparison, coherence, prepared, self.terms, coherence.options, rng=rng).table
 
 
 def run(data: Path, runs: int, workers: Workers) -> list[Rate]:

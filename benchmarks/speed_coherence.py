@@ -9,11 +9,11 @@ import numpy as np
 from benchmarks.harness import Timing, best_time, run_command
 from benchmarks.studies import annotation_of, sample_study
 from reportgen.analyses.coherence.analysis import Coherence, score_coherence
-from reportgen.analyses.coherence.weighted_enrichment import WeightedEnrichment, weigh_enrichment
+from reportgen.analyses.coherence.weighted_enrichment import WeightedEnrichment
 from reportgen.analyses.coherence.weighted_odds import WEIGHTS, weight_classes
 from reportgen.analyses.comparisons.analysis import Comparison, compare
 from reportgen.parallel import Workers
-from tests.analyses.coherence.made import Made
+from tests.analyses.coherence import made
 from tests.made import factor_values
 
 SAMPLED_DRAWS = 5  # of each size, for plain NumPy
@@ -23,7 +23,7 @@ SAMPLED_TERMS = 30  # for statsmodels
 def run(data: Path) -> list[Timing]:
     plan, rng = sample_study(), np.random.default_rng(0)
     prepared, options = plan.prepared, plan.spec.coherence
-    annotation, terms = annotation_of(plan)
+    _, terms = annotation_of(plan)
     comparison = compare(plan.comparisons[0], prepared)
 
     def score() -> Coherence:
@@ -35,9 +35,7 @@ def run(data: Path) -> list[Timing]:
 
     def weigh() -> WeightedEnrichment:
         stream = np.random.default_rng(0)
-        return weigh_enrichment(
-            comparison, coherence, prepared, annotation, terms, options, rng=stream
-        )
+        return made.weigh(comparison, coherence, prepared, terms, options, rng=stream)
 
     fits = int(weigh().table["draws"].sum())
     seconds, peak_mb = run_command([sys.executable, "-m", __name__])
@@ -95,7 +93,7 @@ def largest_study() -> None:
     rng, workers = np.random.default_rng(0), Workers(2)
     sizes = np.geomspace(10, 500, 7000).astype(int)
     sets = [np.sort(rng.choice(60_000, size, replace=False)) for size in sizes]
-    study = Made(factor_values(rng, 60_000, 200), sets)
+    study = made.Made(factor_values(rng, 60_000, 200), sets)
     comparison = study.compare({"x": np.tile(["a", "b"], 100)}, top=500)
     study.weigh(comparison, study.score(workers=workers), workers)
 

@@ -6,6 +6,8 @@ from functools import partial
 import pandas as pd
 
 from reportgen.analyses.classes.analysis import Classes, find_classes
+from reportgen.analyses.classes.list_tests import enrich_lists, terms_for
+from reportgen.analyses.classes.term_scores import TermScores, score_terms
 from reportgen.analyses.clinic.analysis import Associations, associate
 from reportgen.analyses.clusters.analysis import SampleClusters, cluster_samples
 from reportgen.analyses.coherence.analysis import Coherence, score_coherence
@@ -34,6 +36,7 @@ class Results:
     module_associations: Associations
     comparisons: list[Comparison]
     classes: list[Classes] | Skipped
+    term_scores: TermScores | Skipped
     coherence: Coherence | Skipped
     weighted: list[WeightedEnrichment]
 
@@ -52,8 +55,9 @@ def analyse(plan: Plan, workers: Workers, progress: Progress) -> Results:
             compare(planned, plan.prepared, seed=plan.spec.seed) for planned in plan.comparisons
         ]
         classes = stages.classes(comparisons)
+        term_scores = stages.term_scores(classes)
     with progress.step("Coherence"):
-        coherence, weighted = stages.coherence(comparisons)
+        coherence, weighted = stages.coherence(comparisons, classes)
     return Results(
         stages.adjusted,
         quality,
@@ -63,6 +67,7 @@ def analyse(plan: Plan, workers: Workers, progress: Progress) -> Results:
         module_associations,
         comparisons,
         classes,
+        term_scores,
         coherence,
         weighted,
     )
@@ -146,8 +151,15 @@ class _Stages:
             for comparison in comparisons
         ]
 
+    def term_scores(self, classes: list[Classes] | Skipped) -> TermScores | Skipped:
+        if isinstance(classes, Skipped):
+            return classes
+        assert not isinstance(self._known, Skipped)
+        terms, options, rng = self._known[1], self._spec.classes, self._stream("term scores")
+        return score_terms(self.adjusted, terms, classes, self._samples, options, rng=rng)
+
     def coherence(
-        self, comparisons: list[Comparison]
+        self, comparisons: list[Comparison], classes: list[Classes] | Skipped
     ) -> tuple[Coherence | Skipped, list[WeightedEnrichment]]:
         options, plan, workers = self._spec.coherence, self._plan, self._workers
         if isinstance(known := self._terms_if(options.enabled), Skipped):
@@ -159,11 +171,24 @@ class _Stages:
         if isinstance(coherence, Skipped):
             return coherence, []
         weighted = []
-        for comparison in comparisons:
+        for position, comparison in enumerate(comparisons):
+            terms = terms_for(comparison, plan.prepared, *known)
+            if isinstance(classes, Skipped):
+                tests = enrich_lists(comparison, plan.prepared, terms, self._spec.classes)
+            else:
+                tests = classes[position].lists
+            lists = {test.direction: test.enrichment for test in tests}
             rng = self._stream(f"weighted enrichment of {comparison.name}")
             weighted.append(
                 weigh_enrichment(
-                    comparison, coherence, plan.prepared, *known, options, rng=rng, workers=workers
+                    comparison,
+                    lists,
+                    coherence,
+                    plan.prepared,
+                    terms,
+                    options,
+                    rng=rng,
+                    workers=workers,
                 )
             )
         return coherence, weighted

@@ -6,6 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from reportgen.analyses.classes.analysis import Classes
+from reportgen.analyses.classes.scores_section import scores_section
 from reportgen.analyses.clusters.section import sample_clusters_section
 from reportgen.analyses.coherence.section import coherence_section
 from reportgen.analyses.comparisons.analysis import Comparison
@@ -52,12 +53,14 @@ def compose(plan: Plan, results: Results, *, inputs: Inputs, date: str) -> Repor
         plan.prepared,
         samples,
         coherence=_coherence_index(results),
+        weighted=results.weighted,
     )
     # An experiment was done for its comparisons; what else its samples show comes second.
     explores = not (samples.is_experiment and compared)
     explored = [
         replace(_clusters(plan, results, layout), leading=explores),
         replace(_modules(plan, results, layout), leading=explores),
+        *(replace(section, leading=explores) for section in _term_scores(results, layout)),
         replace(_coherence(plan, results, layout), leading=False),
     ]
     if plan.spec.genes_of_interest:
@@ -166,8 +169,12 @@ def _data(plan: Plan, results: Results, layout: SampleLayout) -> Section:
     exports.append(Export("dropped_genes", plan.prepared.dropped, sheet=False))
     if plan.study.samples.adjust_for:
         exports.append(_matrix("adjusted_matrix", results.adjusted))
+    tables = []
     if not (isinstance(results.clusters, Skipped) and isinstance(results.modules, Skipped)):
-        tables = [results.cluster_associations.table, results.module_associations.table]
+        tables += [results.cluster_associations.table, results.module_associations.table]
+    if not isinstance(scores := results.term_scores, Skipped) and len(scores.associations.table):
+        tables.append(scores.associations.table)
+    if tables:
         tests = pd.concat(tables, ignore_index=True)
         exports.append(Export("clinical", tests, tests["significant"].to_numpy(bool)))
     return replace(section, exports=exports)
@@ -193,6 +200,17 @@ def _modules(plan: Plan, results: Results, layout: SampleLayout) -> Section:
     )
 
 
+def _term_scores(results: Results, layout: SampleLayout) -> list[Section]:
+    if isinstance(results.term_scores, Skipped) or isinstance(results.classes, Skipped):
+        return []
+    names, order, tracks = results.adjusted.sample_names, layout.order, layout.tracks
+    return [
+        scores_section(
+            results.term_scores, results.classes, names, column_order=order, tracks=tracks
+        )
+    ]
+
+
 def _coherence(_: Plan, results: Results, __: SampleLayout) -> Section:
     if isinstance(results.coherence, Skipped):
         return _skipped("coherence", "Coherence", results.coherence)
@@ -201,9 +219,7 @@ def _coherence(_: Plan, results: Results, __: SampleLayout) -> Section:
         *([] if isinstance(results.classes, Skipped) else results.classes),
     ]
     featured = list(dict.fromkeys(term for part in found for term in part.lead_terms(_FEATURED)))
-    return coherence_section(
-        results.coherence, results.weighted, results.adjusted, featured=featured
-    )
+    return coherence_section(results.coherence, results.adjusted, featured=featured)
 
 
 def _clusters(plan: Plan, results: Results, _: SampleLayout) -> Section:

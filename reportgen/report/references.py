@@ -22,6 +22,9 @@ _REFERENCES = {
         "targets. Nucleic Acids Res 48:D127–D131."
     ),
     "Cox 1972": ("Cox DR (1972). Regression models and life-tables. J R Stat Soc B 34:187–220."),
+    "Daniels 1954": (
+        "Daniels HE (1954). Saddlepoint approximations in statistics. Ann Math Stat 25:631–650."
+    ),
     "Gene Ontology Consortium 2023": (
         "The Gene Ontology Consortium (2023). The Gene Ontology knowledgebase in 2023. Genetics "
         "224:iyad031."
@@ -135,9 +138,9 @@ _REFERENCES = {
         "Westfall PH, Young SS (1993). Resampling-Based Multiple Testing: Examples and Methods "
         "for p-Value Adjustment. Wiley, New York."
     ),
-    "Wu and Smyth 2012": (
-        "Wu D, Smyth GK (2012). Camera: a competitive gene set test accounting for inter-gene "
-        "correlation. Nucleic Acids Res 40:e133."
+    "Wilson 2019": (
+        "Wilson DJ (2019). The harmonic mean p-value for combining dependent tests. PNAS "
+        "116:1195–1200."
     ),
     "Xie et al. 2005": (
         "Xie X, et al. (2005). Systematic discovery of regulatory motifs in human promoters and "

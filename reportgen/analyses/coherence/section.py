@@ -9,9 +9,7 @@ from reportgen.analyses.coherence.analysis import Coherence
 from reportgen.analyses.coherence.charts import MOST_SOURCES, index_histograms, index_trends
 from reportgen.analyses.coherence.findings import cautions, findings, origin
 from reportgen.analyses.coherence.term_heatmaps import TermPanel, term_grid, term_heatmap
-from reportgen.analyses.coherence.weighted_enrichment import WeightedEnrichment
 from reportgen.analyses.coherence.weighted_odds import WEIGHTS, weight_classes
-from reportgen.analyses.coherence.weighted_section import weighted_part
 from reportgen.analyses.columns import SOURCE
 from reportgen.arrays import Ints
 from reportgen.document import (
@@ -49,7 +47,6 @@ _HOW_TO_READ = (
 
 def coherence_section(
     coherence: Coherence,
-    weighted: Sequence[WeightedEnrichment],
     prepared: Prepared,
     *,
     featured: Sequence[tuple[str, str]] = (),
@@ -64,20 +61,18 @@ def coherence_section(
     panels = {row: _panel(coherence, prepared, row) for row in pictured}
     best, others = ([panels[row] for row in rows[:_IN_GRID]] for rows in (leading, elsewhere))
     by_source = _by_source(coherence.table)
-    enrichment = weighted_part(weighted, coherence)
     return Section(
         id="coherence",
         title="Coherence",
-        findings=[*findings(coherence, leading), *enrichment.findings],
+        findings=findings(coherence, leading),
         blocks=[
             *_overview(coherence, by_source),
             *_best_terms(coherence, ranked, leading, panels),
             *_heatmaps(best, others, list(panels.values())),
-            *enrichment.blocks,
         ],
-        how_to_read=f"{_HOW_TO_READ} {enrichment.how_to_read}".strip(),
-        cautions=[*cautions(coherence), *enrichment.cautions],
-        methods=f"{_methods(coherence)} {enrichment.methods}".strip(),
+        how_to_read=_HOW_TO_READ,
+        cautions=cautions(coherence),
+        methods=_methods(coherence),
         exports=[
             Export(
                 "coherence",
@@ -87,7 +82,6 @@ def coherence_section(
                 sheet=ranked["significant"].to_numpy(),
             ),
             Export("coherence_genes", _gene_weights(coherence, prepared), sheet=False),
-            *enrichment.exports,
         ],
         headline={
             "correlations_from": "reference" if coherence.from_reference else "study",
@@ -95,7 +89,6 @@ def coherence_section(
             "coherent_terms": int(ranked["coherent"].sum()),
             "significant_terms": int(ranked["significant"].sum()),
             "coherent_share": dict(zip(by_source["source"], by_source["share"], strict=True)),
-            **enrichment.headline,
         },
         places=[
             Place(f"Coherence of {panel.title}", panel.anchor, panel.genes, [panel.title])

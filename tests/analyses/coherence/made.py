@@ -3,12 +3,14 @@
 import numpy as np
 import pandas as pd
 
+from reportgen.analyses.classes.list_tests import enrich_lists, terms_for
 from reportgen.analyses.coherence.analysis import score_coherence
 from reportgen.analyses.coherence.weighted_enrichment import weigh_enrichment
 from reportgen.analyses.comparisons.analysis import compare
 from reportgen.analyses.comparisons.design import plan_comparison
 from reportgen.parallel import SERIAL
 from reportgen.samples import Samples
+from reportgen.spec.classes import ClassOptions
 from reportgen.spec.coherence import CoherenceOptions
 from reportgen.spec.comparison import ComparisonOptions
 from tests.made import Annotated, frame, random_sets
@@ -35,16 +37,16 @@ class Made(Annotated):
         return compare(design, self.prepared)
 
     def weigh(self, comparison, coherence, workers=SERIAL, seed=0, **options):
-        return weigh_enrichment(
-            comparison,
-            coherence,
-            self.prepared,
-            self.annotation,
-            self.terms,
-            CoherenceOptions(**options),
-            rng=np.random.default_rng(seed),
-            workers=workers,
-        )
+        terms = terms_for(comparison, self.prepared, self.annotation, self.terms)
+        options, rng = CoherenceOptions(**options), np.random.default_rng(seed)
+        return weigh(comparison, coherence, self.prepared, terms, options, rng=rng, workers=workers)
+
+
+def weigh(comparison, coherence, prepared, terms, options, **keys):
+    """Run the weighted test on the lists as the classes stage tests them by default."""
+    tests = enrich_lists(comparison, prepared, terms, ClassOptions())
+    lists = {test.direction: test.enrichment for test in tests}
+    return weigh_enrichment(comparison, lists, coherence, prepared, terms, options, **keys)
 
 
 def planted(seed=0, samples=24, n_random=150):

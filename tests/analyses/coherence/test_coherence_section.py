@@ -2,9 +2,7 @@ import numpy as np
 import pytest
 
 from reportgen.analyses.coherence.section import coherence_section
-from reportgen.analyses.comparisons.analysis import compare
 from reportgen.document import Details, Figure, Paragraph, Table, walk
-from reportgen.gene_lists import GeneLists
 from tests.analyses.coherence.made import Made, planted
 from tests.made import random_sets
 
@@ -19,11 +17,10 @@ def export(section, name):
 
 @pytest.fixture(scope="module")
 def section():
-    study, labels = planted()
+    study, _ = planted()
     coherence = study.score()
-    weighted = study.weigh(study.compare({"x": labels}), coherence)
     featured = [("Sets", "T0009"), ("Sets", "T0000"), ("Sets", "not scored")]
-    return coherence_section(coherence, [weighted], study.prepared, featured=featured)
+    return coherence_section(coherence, study.prepared, featured=featured)
 
 
 def test_findings_name_the_planted_terms(section):
@@ -32,8 +29,6 @@ def test_findings_name_the_planted_terms(section):
     assert "T0001" in section.findings[0]
     assert len(section.findings[0].split()) <= 45
     assert "this study's 24 samples" in section.findings[1]
-    assert "1 term passes" in section.findings[2]
-    assert "T0000, among the genes higher in b than in a" in section.findings[2]
 
 
 def test_coherent_and_featured_terms_are_pictured_once_each(section):
@@ -45,7 +40,6 @@ def test_coherent_and_featured_terms_are_pictured_once_each(section):
 def test_exports_have_the_promised_columns_and_each_genes_weight(section):
     promised = {
         "coherence": "source term_id term_name size median_correlation coherence_index",
-        "weighted_enrichment": "comparison direction source term_id term_name log_odds_ratio",
     }
     for name, columns in promised.items():
         assert {*columns.split(), "p_value", "adjusted_p_value"} <= set(export(section, name))
@@ -54,38 +48,23 @@ def test_exports_have_the_promised_columns_and_each_genes_weight(section):
     assert genes["weight"].tolist() == [2] * 25 + [0.5] * 5
 
 
-def test_noise_claims_nothing_and_still_writes_its_headers():
+def test_noise_claims_nothing():
     rng = np.random.default_rng(0)
     study = Made(rng.normal(size=(500, 6)), random_sets(rng, 500, 60))
     coherence = study.score()
-    weighted = study.weigh(study.compare({"x": list("aaabbb")}), coherence)
-    section = coherence_section(coherence, [weighted], study.prepared)
+    section = coherence_section(coherence, study.prepared)
     (finding,) = section.findings
     assert "none is shown to have genes that move together" in finding
     assert not section.cautions
     notes = " ".join(b.text for b in section.blocks if isinstance(b, Paragraph))
     assert "are rough" in notes
-    assert "no genes in its lists" in notes
-    assert export(section, "weighted_enrichment").empty
-    assert "log_odds_ratio" in export(section, "weighted_enrichment")
-
-
-def test_ready_made_lists_say_what_their_test_assumes():
-    study, _ = planted()
-    coherence = study.score(coherent_only=True)
-    lists = GeneLists("given", study.prepared.genes, np.arange(30), np.arange(0))
-    weighted = study.weigh(compare(lists, study.prepared), coherence, coherent_only=True)
-    section = coherence_section(coherence, [weighted], study.prepared)
-    assert "to be independent" in section.findings[-1]
-    assert "assumes independent genes" in section.methods
-    assert "circular" in section.cautions[0]
 
 
 def test_go_sources_get_the_papers_shares_and_a_depth_panel():
     study, _ = planted()
     study.terms.table["source"] = np.where(np.arange(152) < 100, "GO:BP", "Other")
     study.terms.table["depth"] = np.where(np.arange(152) < 100, np.arange(152) % 4, -1)
-    section = coherence_section(study.score(random_sets=1000), [], study.prepared)
+    section = coherence_section(study.score(random_sets=1000), study.prepared)
     table, figure = block(section, "coherence-sources"), block(section, "coherence-trends")
     assert isinstance(table, Table)
     assert table.data["paper"].tolist() == pytest.approx([0.3, np.nan], nan_ok=True)
@@ -96,9 +75,7 @@ def test_go_sources_get_the_papers_shares_and_a_depth_panel():
 @pytest.mark.parametrize(("correction", "needed"), [("bonferroni", 3100), ("BH", 1600)])
 def test_too_few_random_sets_are_a_caution_and_the_number_it_gives_suffices(correction, needed):
     study, _ = planted()
-    section = coherence_section(
-        study.score(random_sets=200, correction=correction), [], study.prepared
-    )
+    section = coherence_section(study.score(random_sets=200, correction=correction), study.prepared)
     assert "undecided" in section.findings[0]
     assert "T0000" in section.findings[0]
     assert f"`random_sets = {needed}`" in section.cautions[0]
@@ -108,6 +85,6 @@ def test_too_few_random_sets_are_a_caution_and_the_number_it_gives_suffices(corr
 def test_a_term_that_beats_the_random_sets_by_chance_raises_no_caution():
     rng = np.random.default_rng(0)
     study = Made(rng.normal(size=(500, 12)), random_sets(rng, 500, 400))
-    section = coherence_section(study.score(random_sets=100), [], study.prepared)
+    section = coherence_section(study.score(random_sets=100), study.prepared)
     assert "beat all 100 random sets, which chance can explain" in section.findings[0]
     assert not section.cautions

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from reportgen.analyses.coherence.analysis import score_coherence
-from reportgen.analyses.coherence.weighted_enrichment import weigh_enrichment
 from reportgen.analyses.comparisons.analysis import compare
 from reportgen.plan import make_plan
 from reportgen.spec.loading import load_spec
+from tests.analyses.coherence.made import weigh
 
 AIRWAY = """\
 [expression]
@@ -35,9 +35,7 @@ def analyse(path):
     terms = annotation.terms_of(prepared.genes)
     coherence = score_coherence(prepared, terms, options, rng=rng)
     comparison = compare(plan.comparisons[0], prepared)
-    return coherence, weigh_enrichment(
-        comparison, coherence, prepared, annotation, terms, options, rng=rng
-    )
+    return coherence, weigh(comparison, coherence, prepared, terms, options, rng=rng)
 
 
 @pytest.fixture(scope="module")
