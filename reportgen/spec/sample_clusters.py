@@ -16,13 +16,14 @@ class SampleClusterOptions(StageOptions):
     """`published` is FOREL as in the paper, on all genes, for up to 2,000 samples. It recovers
     known groups poorly."""
     genes: int = Field(default=500, ge=10, le=5_000)
-    """How many of the most variable genes the components are taken from."""
+    """How many of the most variable genes the components are taken from. Of z-scores, all are."""
     max_components: int = Field(default=10, ge=1, le=30)
     """The most components to cluster on. Only those that stand out from the noise are used."""
     max_clusters: int = Field(default=10, ge=2, le=30)
     """The most clusters that the default method may give."""
     null_clouds: int = Field(default=200, ge=19, le=10_000)
-    """How many clouds without groups, of each kind, the test for structure draws."""
+    """How many clouds without groups, of each kind, the test for structure draws. A test for
+    subgroups draws as many or more, unless it has already failed."""
     resamples: int = Field(default=100, ge=10, le=1_000)
     """How many resamples measure the stability of the clusters, and the support of the genes."""
     distance: Literal["euclidean", "correlation"] = "euclidean"
