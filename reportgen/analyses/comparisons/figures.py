@@ -1,5 +1,6 @@
 """The figures that show a comparison's genes, each design with its own."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -16,7 +17,7 @@ from reportgen.arrays import Floats, Ints
 from reportgen.charts.boxes import BoxPanel, box_plots
 from reportgen.charts.colors import ACCENT, DOWN, UP, level_colors
 from reportgen.charts.heatmap import heatmap, z_scores
-from reportgen.document import Figure, Rank
+from reportgen.document import Drawing, Figure, Rank
 from reportgen.gene_lists import least_change
 from reportgen.samples import Samples
 from reportgen.stats.groups import group_means
@@ -222,10 +223,25 @@ def _colored(groups: pd.Series, samples: Samples) -> pd.Series:
 
 def _heatmap(comparison: Comparison, prepared: Prepared, samples: Samples) -> list[Figure]:
     """Return the heatmap of the top genes, if the matrix has any of them."""
-    design, rows = comparison.design, comparison.matrix_rows[top_rows(comparison, _HEATMAP_GENES)]
+    rows = comparison.matrix_rows[top_rows(comparison, _HEATMAP_GENES)]
     rows = rows[rows >= 0]
     if not len(rows):
         return []
+    graphic, caption = gene_heatmap(comparison, prepared, samples, rows)
+    caption += _UNLISTED * (not any(map(len, comparison.lists.values())))
+    title = f"The top {count(len(rows), 'gene')}, sample by sample."
+    return [Figure("heatmap", title, caption, graphic)]
+
+
+def gene_heatmap(
+    comparison: Comparison,
+    prepared: Prepared,
+    samples: Samples,
+    rows: Ints,
+    labels: Sequence[str] = (),
+) -> tuple[Drawing, str]:
+    """Return some rows of the matrix over the comparison's samples, and a caption."""
+    design = comparison.design
     caption = "Colour is each gene's distance from its own mean, in standard deviations."
     if design:
         keys = pd.concat([design.question.strata, design.labels], axis=1).reset_index(drop=True)
@@ -240,11 +256,10 @@ def _heatmap(comparison: Comparison, prepared: Prepared, samples: Samples) -> li
     graphic = heatmap(
         z_scores(values),
         key_title="z-score",
-        row_labels=list(prepared.genes["gene"].iloc[rows]),
+        row_labels=labels or list(prepared.genes["gene"].iloc[rows]),
         column_labels=[samples.names[column] for column in columns],
         tracks=samples.table[shown].iloc[columns],
-        max_height=10.0 * _HEATMAP_GENES,
+        max_height=max(60.0, 10.0 * len(rows)),
+        label_width=290,
     )
-    caption += _UNLISTED * (not any(map(len, comparison.lists.values())))
-    title = f"The top {count(len(rows), 'gene')}, sample by sample."
-    return [Figure("heatmap", title, caption, graphic)]
+    return graphic, caption

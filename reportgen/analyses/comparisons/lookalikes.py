@@ -13,6 +13,7 @@ from reportgen.stats.rows import sums_of_squares
 _SIGNATURE = 100  # genes, or a tenth of all
 _MOST_STRAYS = 0.3  # of the units
 _NEARER = 0.5  # of the way from a unit's own group to the other
+_AS_FAR = 0.8  # of the furthest: set aside with it
 _CROSSED = 0.75
 _AT_HOME = 0.35
 
@@ -36,10 +37,12 @@ def find_lookalikes(values: Floats, model: Model) -> Bools:
     sets = model.blocks if model.n_blocks > 1 else np.arange(n_units)  # set aside together
     rest = model
     while (drift := _drift(values, rest, size)).max() > _NEARER:
-        aside |= sets == sets[drift.argmax()]
+        if np.mean(aside | (drift > _NEARER)) > _MOST_STRAYS:
+            return named
+        aside |= np.isin(sets, sets[drift > max(_NEARER, _AS_FAR * drift.max())])
         rest = _setting_aside(model, aside)
         sizes = np.bincount(model.tested[~aside, 0].astype(int), minlength=2)
-        if aside.mean() > _MOST_STRAYS or min(*sizes, rest.residual_df) < 2 or not rest.estimable:
+        if min(*sizes, rest.residual_df) < 2 or not rest.estimable:
             return named
     if not aside.any() or drift.max() > _AT_HOME:
         return named
@@ -64,11 +67,11 @@ def _drift(values: Floats, model: Model, size: int) -> Floats:
     residuals, changes = model.residuals(values), values @ influence
     squares = sums_of_squares(residuals)
     floor = np.median(squares) + 1e-12
-    drift = np.zeros(n_units)
+    residuals, drift = np.ascontiguousarray(residuals.T), np.zeros(n_units)
     for unit in np.flatnonzero(spare > 1e-6):
-        miss = residuals[:, unit] / spare[unit]
+        miss = residuals[unit] / spare[unit]
         change = changes - influence[unit] * miss
-        weighted = change / (squares - residuals[:, unit] * miss + floor)
+        weighted = change / (squares - residuals[unit] * miss + floor)
         best = np.argpartition(-weighted * change, size - 1)[:size]
         # Each gene votes, and the median keeps one wild value from deciding.
         drift[unit] = np.median(miss[best] * change[best] / (change[best] ** 2 + 1e-30))
