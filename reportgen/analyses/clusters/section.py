@@ -81,9 +81,9 @@ def _headline(clusters: SampleClusters, tests: Associations) -> dict[str, object
 def _how_to_read(clusters: SampleClusters, *, tested: bool) -> str:
     if clusters.sorting:
         return (
-            "The map and the clusters were made without the samples' labels. Replicates that lie "
-            "together show that the experiment worked; a factor with a small share may still "
-            "change some genes a lot."
+            "The map and the clusters were made without the samples' labels. Where replicates lie "
+            "together, their groups differ broadly; a factor with a small share may still change "
+            "some genes a lot."
         )
     text = (
         "Any method will cut samples into clusters, even if they only differ by degrees. Treat the "
