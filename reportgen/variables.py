@@ -14,7 +14,7 @@ def kind_of(column: pd.Series) -> str:
 
 
 def as_numbers(column: pd.Series) -> Floats:
-    """Return the values of a column, or the numbers of its levels, with NaN for a gap."""
+    """Return the values of a column, or the numbers of its levels, NaN where missing."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         codes = column.array.codes
         return np.where(codes < 0, np.nan, codes.astype(float))

@@ -124,9 +124,10 @@ def _factorial(main: Cells, other: Cells) -> Iterator[Keys]:
 
 
 def _over_time(time: Cells, other: Cells | None) -> Iterator[Keys]:
-    yield {"name": "Change over time", "time": time.name}
     if other:
         for sides in _arms(other):
             name = f"Time course, {_name(other, sides)}"
             yield compare(other, sides) | {"name": name, "time": time.name}
+    yield {"name": "Change over time", "time": time.name}
+    if other:
         yield from _effects(other)

@@ -87,7 +87,7 @@ def test_the_suggestions_work_once_uncommented(tmp_path):
         ),
         (
             crossed(2, strain=["mut", "wt"], x=["0h", "30min", "2h"]),
-            ["Change over time", "Time course, mut against wt", "mut against wt"],
+            ["Time course, mut against wt", "Change over time", "mut against wt"],
         ),
         (
             crossed(1, genotype=["KO", "WT"], drug=["DMSO", "Akti", "Meki"]),

@@ -31,7 +31,7 @@ _RUN = re.compile(r"[SED]RR\d+")
 class Column:
     """One column's text for each sample of the matrix, and where it came from."""
 
-    cells: pd.Series  # indexed by sample; "" for a gap
+    cells: pd.Series  # indexed by sample; "" for an empty cell
     file: str
     lines: pd.Series | None = None  # indexed by sample, where the file has a line for each
     separator: str = ""

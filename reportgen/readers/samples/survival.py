@@ -29,7 +29,7 @@ def event_code(label: str) -> float:
 
 
 def read_events(cells: Cells, event_levels: tuple[str, ...]) -> Floats:
-    """Return 1 for an event, 0 for a censored sample and NaN for a gap."""
+    """Return 1 for an event, 0 for a censored sample and NaN where unknown."""
     labels = cells.as_categories()
     levels = list(labels.cat.categories)
     codes = {level: event_code(level) for level in levels}
