@@ -7,8 +7,9 @@ import pandas as pd
 
 from reportgen.analyses.comparisons.design import Design
 from reportgen.analyses.comparisons.wording import describe_design
+from reportgen.annotation import Annotation
 from reportgen.gene_lists import GeneLists
-from reportgen.plan import Plan, make_plan
+from reportgen.plan import Plan, ResultsPlan, make_plan, plan_results
 from reportgen.readers.samples.columns import MAX_LEVELS
 from reportgen.remarks import Remarks, Skipped
 from reportgen.samples import Samples
@@ -19,13 +20,23 @@ from reportgen.wording import count, listing, significant_digits
 
 def check_spec(path: Path) -> list[str]:
     """Read and validate everything, and return lines on what was understood."""
-    plan = make_plan(load_spec(path), path.name)
-    remarks = plan.study.remarks + plan.prepared.remarks + plan.genes_of_interest.remarks
-    for part in (plan.annotation, *plan.comparisons):
+    spec = load_spec(path)
+    plan: Plan | ResultsPlan
+    if spec.expression:
+        plan = make_plan(spec, path.name)
+        genes, remarks = plan.prepared.genes, plan.study.remarks + plan.prepared.remarks
+        facts = [("Matrix", _of_matrix(plan)), *_of_samples(plan.study.samples)]
+        disclosed = list(_disclosed(plan.study.samples))
+    else:
+        plan = plan_results(spec, path.name)
+        genes, remarks, facts, disclosed = plan.genes, Remarks(), [], []
+    facts.append(("Terms", _of_terms(plan.annotation, genes)))
+    facts += [("Comparison", _of_comparison(comparison)) for comparison in plan.comparisons]
+    for part in (plan.genes_of_interest, plan.annotation, *plan.comparisons):
         remarks += Remarks() if isinstance(part, Skipped) else part.remarks
     return [
-        *(f"{topic + ':':13}{text}" for topic, text in _understood(plan)),
-        *_disclosed(plan.study.samples),
+        *(f"{topic + ':':13}{text}" for topic, text in facts),
+        *disclosed,
         *(f"Note: {note}" for note in remarks.notes),
         *(f"Caution: {caution}" for caution in remarks.cautions),
         *(f"Advice: {advice}" for advice in remarks.advice),
@@ -33,19 +44,17 @@ def check_spec(path: Path) -> list[str]:
     ]
 
 
-def _understood(plan: Plan) -> Iterator[tuple[str, str]]:
+def _of_matrix(plan: Plan) -> str:
     (rows, samples), genes = plan.study.values.shape, len(plan.prepared.genes)
     size = f"{count(rows, 'row')} x {count(samples, 'sample')}"
-    yield "Matrix", f"{size}, read as {plan.study.scale}; {count(genes, 'gene')} will be analysed"
-    yield from _of_samples(plan.study.samples)
-    if isinstance(plan.annotation, Skipped):
-        yield "Terms", plan.annotation.reason
-    else:
-        sources = plan.annotation.terms_of(plan.prepared.genes).table["source"]
-        sizes = sources.value_counts(sort=False).items()
-        yield "Terms", listing((f"{source} ({n:,})" for source, n in sizes), most=20)
-    for comparison in plan.comparisons:
-        yield "Comparison", _of_comparison(comparison)
+    return f"{size}, read as {plan.study.scale}; {count(genes, 'gene')} will be analysed"
+
+
+def _of_terms(annotation: Annotation | Skipped, genes: pd.DataFrame) -> str:
+    if isinstance(annotation, Skipped):
+        return annotation.reason
+    sizes = annotation.terms_of(genes).table["source"].value_counts(sort=False).items()
+    return listing((f"{source} ({n:,})" for source, n in sizes), most=20)
 
 
 def _of_samples(samples: Samples) -> Iterator[tuple[str, str]]:
