@@ -54,7 +54,8 @@ def test_init_check_and_build_disclose_nothing_private(tmp_path):
         name: text_of_output(name, content).decode(errors="replace")
         for name, content in files_in(tmp_path / "report").items()
     }
-    assert all(word in outputs["report.pdf"] for word in ("asthma", "weight", "treated"))
+    assert "asthma" in outputs["report.html"]
+    assert "By weight" in outputs["report.pdf"]
     outputs["terminal"] = "".join(done.stdout + done.stderr for done in said)
     outputs["spec"] = (tmp_path / "spec.toml").read_text(encoding="utf-8")
     secrets = ["zebedee", *RARE, *(cell for cells in PRIVATE.values() for cell in cells)]

@@ -73,7 +73,7 @@ def find_subjects(
         if cells.name not in modelled
     ]
     plain = [column for column in candidates if column.is_plain()]
-    plain.sort(key=lambda column: (not column.cells.heads_subjects, n_groups(column.codes)))
+    plain.sort(key=_Candidate.rank)
     finest = max((len(cells.levels) for cells in columns if cells.has_accessions), default=0)
     for column in plain:
         # Some submitters register one BioSample for a condition, and its replicates as experiments.
@@ -116,6 +116,15 @@ class _Candidate:
         n_levels = len(self.cells.levels)
         alike = (other for other in self.columns if len(other.levels) == n_levels)
         return [other for other in alike if coincide(other.codes, self.cells.codes)]
+
+    def rank(self) -> tuple[bool, int, bool]:
+        """Put the person before the specimen, and a code before a number that may be a date."""
+        cells = self.cells
+        return (
+            not cells.heads_subjects,
+            n_groups(self.codes),
+            cells.all_numbers or not self.has_codes,
+        )
 
     def is_plain(self) -> bool:
         """Tell whether its heading, its accessions or the personal details beside it settle it."""
