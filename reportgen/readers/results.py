@@ -108,7 +108,8 @@ def read_results(
     least = least_change(options)
     up, down = (choose_genes(aligned, options, side, least) for side in ("up", "down"))
     results = Results(statistics, options, opened.program)
-    remarks += Remarks(tuple(notes))
+    advice = f"Give {quoted(options.name)} a `case` and a `control`, to say higher than what."
+    remarks += Remarks(tuple(notes), advice=() if options.case else (advice,))
     return GeneLists(options.name, universe, up, down, origin, remarks, results)
 
 

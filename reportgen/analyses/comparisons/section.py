@@ -8,7 +8,7 @@ import pandas as pd
 
 from reportgen.analyses.columns import P_VALUE
 from reportgen.analyses.comparisons.analysis import Comparison
-from reportgen.analyses.comparisons.figures import COLORS, gene_figures, top_rows
+from reportgen.analyses.comparisons.figures import gene_figures, top_rows
 from reportgen.analyses.comparisons.findings import gene_findings
 from reportgen.analyses.comparisons.wording import (
     change_title,
@@ -23,8 +23,6 @@ from reportgen.document import Block, Column, Details, Paragraph, Place, Rank, S
 from reportgen.samples import Samples
 from reportgen.study import Prepared
 from reportgen.wording import count
-
-__all__ = ["COLORS", "gene_headline", "genes_section"]
 
 _TOP_GENES = 10
 _FEWEST_ROWS = 150  # of the table of genes, significant or not
