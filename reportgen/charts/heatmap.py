@@ -141,7 +141,7 @@ def draw_column_labels(
     if not len(labels) or step < 9:
         return y
     size = min(_LABEL, step - 1)
-    labels = fit_apart(labels, 110, size)
+    labels = fit_apart(labels, 84, size)
     longest = max(text_width(label, size) for label in labels)
     flat = longest < step - 4
     for i, label in enumerate(labels):

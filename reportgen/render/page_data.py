@@ -25,7 +25,6 @@ from reportgen.render.cells import is_numeric, safe_link
 
 _INFINITE = 1e15
 _FIXED_DECIMALS = {"integer": 0, "percent": 4, "p": 4}  # of a p-value, its log10 is kept
-_LONG = 1000  # rows, beyond which a table is stored in the order of the genes or terms
 _EFFORT = 4  # more takes twice the time, to save a fiftieth
 
 
@@ -119,7 +118,7 @@ def _arrow(texts: Iterable[Any]) -> pa.Array:
 
 
 def _keys(table: pd.DataFrame, kind: Kind) -> pd.Series:
-    first, *others = (table[name].astype("str") for name in KEY_COLUMNS[kind])
+    first, *others = (table[name].convert_dtypes().astype("str") for name in KEY_COLUMNS[kind])
     for other in others:
         first = first + "/" + other
     return first
@@ -161,15 +160,11 @@ class _Packer:
             for kind, known in self._known.items()
             if set(KEY_COLUMNS[kind]) <= set(data)
         }
-        packed: dict[str, Any] = {"rows": len(data)}
-        if keys and len(data) > _LONG:
-            # Tables of the same results then have equal columns, and names are runs of numbers.
-            order = np.argsort(next(iter(keys.values())), kind="stable")
-            data, keys = data.take(order), {kind: rows[order] for kind, rows in keys.items()}
-            packed["order"] = self.numbers(np.argsort(order))
-        return packed | {
+        has_terms = "term" in keys and not np.isnan(keys["term"]).any()
+        return {
+            "rows": len(data),
             "keys": {kind: self.numbers(rows) for kind, rows in keys.items()},
-            "columns": [self._column(data, column, "term" in keys) for column in columns],
+            "columns": [self._column(data, column, has_terms) for column in columns],
         }
 
     def finish(self, contents: dict[str, Any]) -> bytes:
@@ -188,7 +183,9 @@ class _Packer:
         if is_numeric(column):
             cells = self.numbers(_stored_values(data, column) * 10.0**decimals)
             return packed | {"decimals": decimals, "cells": cells}
-        if column.link and not (has_terms and column.key == "term_name"):  # its card has the link
+        if has_terms and column.key in ("source", "term_name"):  # the term's own record has them
+            return packed
+        if column.link:
             return packed | {
                 "cells": self.texts(data[column.key]),
                 "links": self.texts(map(safe_link, data[column.link])),

@@ -35,12 +35,10 @@ def draw_chart(spec: dict[str, Any]) -> str:
 
 
 def set_pdf(pages: Sequence[str], most_pages: int | None) -> Pdf:
-    from weasyprint import HTML
-    from weasyprint.urls import URLFetcher
+    from reportgen.render.typesetting import lay_out
 
-    fetcher = URLFetcher(allowed_protocols={"data"}, fail_on_errors=True)
     for page in pages:
-        document = HTML(string=page, url_fetcher=fetcher).render()
+        document = lay_out(page)
         if most_pages is None or len(document.pages) <= most_pages:
             break
     # WeasyPrint tells of a character that it cannot draw only in its log.
@@ -54,7 +52,7 @@ def set_pdf(pages: Sequence[str], most_pages: int | None) -> Pdf:
 
 
 def load_pdf_library() -> None:
-    import weasyprint  # noqa: F401
+    import reportgen.render.typesetting  # noqa: F401
 
 
 def _listen(requests: queue.SimpleQueue) -> None:

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from reportgen.analyses.columns import ADJUSTED_P, P_VALUE, SOURCE, TERM
-from reportgen.document import Column, Section
-from reportgen.lookup import KEY_COLUMNS, Facts, Kind
+from reportgen.document import Column
+from reportgen.lookup import Facts, Kind
 
 _MODULE = Column("module", "Module")
 _QUALITY = (
@@ -61,11 +61,19 @@ def gather_facts(tables: Tables, standardised: bool) -> Iterator[Facts]:
         ["term"],
         Column("verdict", "Verdict"),
         Column("direction", "Direction"),
+        Column("class", "Class", "integer"),
         Column("effect", f"Mean {change[0].lower()}{change[1:]}", "number"),
         ADJUSTED_P,
         absent="not tested",
     )
     yield from facts("module_genes", "Its module", ["gene"], _MODULE, absent="It is in no module.")
+    for name in ("cluster_markers", "subgroup_markers"):
+        group = name.partition("_")[0]
+        columns = (
+            Column(group, group.title()),
+            Column("log2_difference", "Above the rest by", "number"),
+        )
+        yield from facts(name, f"A marker of a {group}", ["gene"], *columns)
     yield from facts(
         "coherence",
         "Do its genes move together?",
@@ -90,11 +98,6 @@ def gather_facts(tables: Tables, standardised: bool) -> Iterator[Facts]:
         Column("shared_genes", "Shared genes", "integer"),
         ADJUSTED_P,
     )
-    if (classes := tables.get("class_summary")) is not None and len(classes):
-        members = classes.assign(gene=classes["genes"].str.split(", ")).explode("gene")
-        members = members[[*KEY_COLUMNS["class"], "gene", "term_name"]]
-        shown = [Column("comparison", "Comparison"), Column("class", "Class", "integer")]
-        yield Facts("Its classes", ["gene"], {"": members}, [*shown, Column("term_name", "Lead")])
     overlap = Column("overlap", "Genes in both", "integer")
     for name, title in (("module_terms", "Terms and modules"), ("module_drivers", "Drivers")):
         yield from facts(
@@ -113,14 +116,3 @@ def gather_facts(tables: Tables, standardised: bool) -> Iterator[Facts]:
 
 def _is_filled(column: pd.Series) -> bool:
     return bool((column.notna() & (column != "")).any())
-
-
-def places(sections: Sequence[Section]) -> Facts:
-    rows = [
-        (gene, place.text, f"#{place.anchor}")
-        for section in sections
-        for place in section.places
-        for gene in place.genes
-    ]
-    table = pd.DataFrame(rows, columns=["gene", "place", "link"])
-    return Facts("In the report", ["gene"], {"": table}, [Column("place", "Place", link="link")])

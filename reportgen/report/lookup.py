@@ -13,7 +13,7 @@ from reportgen.lookup import KEY_COLUMNS, Kind, Lookup
 from reportgen.pipeline import Results
 from reportgen.plan import Plan, ResultsPlan
 from reportgen.remarks import Skipped
-from reportgen.report.facts import Tables, gather_facts, places
+from reportgen.report.facts import Tables, gather_facts
 from reportgen.report.profiles import groupings, profiles
 
 _GENE_COLUMNS = ["gene", "ids", "synonyms", "name", "status"]
@@ -63,7 +63,7 @@ def _gather(
             "module": pd.DataFrame(columns=["module", "title"]),
             "class": _classes(tables),
         },
-        facts=[*gather_facts(tables, standardised), places(sections)],
+        facts=list(gather_facts(tables, standardised)),
         profiles=None,
     )
 

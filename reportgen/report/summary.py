@@ -1,10 +1,11 @@
 """The summary: what could overturn the findings, then the findings, in few enough words."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import zip_longest
 
 from reportgen.document import Block, Digest, Figure, Rank, Section
-from reportgen.wording import count, listing
+from reportgen.wording import count, listing, quoted
 
 # Two pages hold about 1,500 words, and the figures take half of that room.
 _CAUTION_WORDS = 300
@@ -31,7 +32,11 @@ def summary_section(
         blocks.append(Digest("Together", "modules", ties))
     if untold := [part.title for part, findings in told.items() if not findings]:
         blocks.append(
-            Digest("Also", "", [f"The full report has {listing(untold, most=len(untold))}."])
+            Digest(
+                "Also",
+                "",
+                [f"The full report has more: {listing(map(quoted, untold), len(untold))}."],
+            )
         )
     return Section("summary", "Summary", [], [*blocks, *filter(None, [picture])])
 
@@ -39,12 +44,19 @@ def summary_section(
 def brief_figures(sections: Sequence[Section]) -> list[Figure]:
     """Return the figures that show the findings: all of the first section's, then one of each."""
     key = (
-        [block for block in part.blocks if isinstance(block, Figure) and block.rank is Rank.KEY]
+        [_titled(b, part) for b in part.blocks if isinstance(b, Figure) and b.rank is Rank.KEY]
         for part in sorted(sections, key=lambda part: not part.leading)
     )
     first, *others = [*filter(None, key)] or [[]]
     in_turn = [figure for turn in zip_longest(*others) for figure in turn if figure]
     return [*first[:2], *in_turn][:_MOST_FIGURES]
+
+
+def _titled(figure: Figure, section: Section) -> Figure:
+    """Name the section, which the figure leaves behind."""
+    if figure.title.startswith(section.title):
+        return figure
+    return replace(figure, title=f"{section.title}. {figure.title}")
 
 
 def _words(text: str) -> int:
@@ -64,9 +76,8 @@ def _findings(sections: Sequence[Section]) -> dict[Section, list[str]]:
     """Share the words out: first to what the study is about, then a finding to each of the rest."""
     told: dict[Section, list[str]] = {part: [] for part in sections}
     firsts = sorted(sections, key=lambda part: not part.leading)
-    wishes = [(part, 0) for part in firsts if part.leading]
-    wishes += [(part, n) for n in range(1, 9) for part in firsts if part.leading]
-    wishes += [(part, n) for n in range(9) for part in firsts if not part.leading]
+    wishes = [(part, n) for n in range(9) for part in firsts if part.leading]
+    wishes += [(part, 0) for part in firsts if not part.leading]
     room = _FINDING_WORDS
     for part, n in wishes:
         if n == len(told[part]) < min(part.in_brief, len(part.findings)):

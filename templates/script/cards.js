@@ -77,9 +77,11 @@ function geneList(name, genes) {
   return genes.length ? [liveTable(name, fields, genes), ...heatmap] : [];
 }
 
-/** Return some genes with those first that changed most surely in the first comparison. @param {number[]} genes */
-function bestFirst(genes) {
-  const [p] = resultFields("gene", ["p_value"]);
+/** Sort genes by p, in the comparison that a class's key starts with or else the first. @param {number[]} genes */
+function bestFirst(genes, key = "") {
+  const fields = resultFields("gene", ["p_value"]);
+  const p =
+    fields.find(({ title }) => key.startsWith(`${title.slice(0, -": p".length)}/`)) ?? fields[0];
   return p ? sortedBy(p, 1, genes) : genes;
 }
 
@@ -171,17 +173,24 @@ function sampleCard(sample) {
 
 /** @param {"module" | "class"} kind @param {number} row */
 function groupCard(kind, row) {
-  const members = contents.facts.filter(
-    ({ about, parts }) => about[0] === "gene" && parts[0][1].keys[kind],
-  );
-  const genes = members.flatMap(({ parts: [[, frame]] }) =>
-    rowsAbout(frame, kind, row).map((at) => numbers(/** @type {Packed} */ (frame.keys.gene))[at]),
-  );
+  // A module is made of genes, and a class of terms.
+  const unit = kind === "module" ? "gene" : "term";
+  const members = contents.facts
+    .filter(({ about }) => about[0] === unit && (kind === "module" || about.includes(kind)))
+    .flatMap(({ parts }) => parts)
+    .flatMap(([, frame]) => rowsAbout(frame, kind, row).map((at) => keysOf(frame, unit)[at]))
+    .filter((member) => member >= 0);
+  const known =
+    kind === "module"
+      ? members
+      : bestFirst(
+          [...new Set(members.flatMap((term) => [...genesOfTerm(term)]))],
+          catalogue().class.keys[row],
+        );
   const key = catalogue()[kind].keys[row];
   const drawn = byId(`${kind}-${key}`)
     ? [element("p", {}, element("a", { href: `#${kind}-${key}` }, "See its figure in the report"))]
     : [];
-  const known = genes.filter((gene) => gene >= 0);
   return [...drawn, ...factsAbout(kind, row), ...part("Its genes", ...geneList(key, known))];
 }
 

@@ -3,8 +3,8 @@
 /**
  * @typedef {[offset: number, length: number, planes: number, differenced: number]} Packed
  * @typedef {"gene" | "term" | "sample" | "module" | "class"} Kind
- * @typedef {{key: string, title: string, kind: string, decimals: number, cells: Packed, links?: Packed}} Column
- * @typedef {{rows: number, columns: Column[], keys: Partial<Record<Kind, Packed>>, order?: Packed}} Frame
+ * @typedef {{key: string, title: string, kind: string, decimals: number, cells?: Packed, links?: Packed}} Column
+ * @typedef {{rows: number, columns: Column[], keys: Partial<Record<Kind, Packed>>}} Frame
  * @typedef {{title: string, about: Kind[], absent: string, parts: [string, Frame][]}} Facts
  * @typedef {{title: string, groups: {name: string, color: string, size: number, columns: number[]}[]}} Grouping
  * @typedef {{unit: string, columns: string[], groupings: Grouping[], values: Packed, sds?: Packed}} Profiles
@@ -114,14 +114,15 @@ const genesOfTerm = (term) =>
 const termsOfGene = (gene) =>
   range(termStarts().length - 1).filter((term) => genesOfTerm(term).includes(gene));
 
+/** Return what each row of a frame is about. @param {Frame} frame @param {Kind} kind */
+const keysOf = (frame, kind) => numbers(frame.keys[kind] ?? [0, 0, 0, 0]);
+
 /** @type {WeakMap<Float64Array, Map<number, number[]>>} */
 const rowIndexes = new WeakMap();
 
 /** Return the rows of a frame that are about one thing. @param {Frame} frame @param {Kind} kind @param {number} row */
 function rowsAbout(frame, kind, row) {
-  const packed = frame.keys[kind];
-  if (!packed) return [];
-  const keys = numbers(packed);
+  const keys = keysOf(frame, kind);
   let index = rowIndexes.get(keys);
   if (!index) {
     index = new Map();

@@ -26,8 +26,10 @@ const isNumeric = (field) => field.kind !== "text" && field.kind !== "long";
 /** @param {Frame} frame @param {Column} column @returns {Field} */
 function fieldOf(frame, column) {
   const { key, title, kind, decimals, cells } = column;
-  if (kind === "text" || kind === "long") {
-    const text = (/** @type {number} */ row) => textAt(cells, row);
+  if (!cells || kind === "text" || kind === "long") {
+    const ofTerms = contents.terms[/** @type {"source" | "term_name"} */ (key)];
+    const text = (/** @type {number} */ row) =>
+      cells ? textAt(cells, row) : textAt(ofTerms, keysOf(frame, "term")[row]);
     const cell = (/** @type {number} */ row) => linkedCell(frame, column, row, text(row));
     return textField(title, text, { kind, cell, holdsGenes: key === "gene" });
   }
@@ -51,8 +53,8 @@ function fieldOf(frame, column) {
 function linkedCell(frame, { key, links }, row, text) {
   if (!text) return [MISSING];
   const kind = /** @type {Kind} */ (key === "term_name" ? "term" : key);
-  const keys = frame.keys[kind];
-  if (keys && numbers(keys)[row] >= 0) return [linkTo(kind, numbers(keys)[row], text)];
+  const thing = keysOf(frame, kind)[row];
+  if (thing >= 0) return [linkTo(kind, thing, text)];
   const href = links && textAt(links, row);
   if (href && (!href.startsWith("#") || byId(href.slice(1)))) {
     return [element("a", { href, rel: "noreferrer" }, text)];
@@ -183,7 +185,5 @@ function setUpTable(box) {
   if (!frame || !first) return;
   const fields = frame.columns.map((column) => fieldOf(frame, column));
   box.querySelector(".caption .muted")?.remove();
-  first.replaceWith(
-    liveTable(box.id, fields, frame.order ? [...numbers(frame.order)] : range(frame.rows)),
-  );
+  first.replaceWith(liveTable(box.id, fields, range(frame.rows)));
 }

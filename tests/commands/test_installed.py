@@ -98,19 +98,19 @@ def test_clusters_follow_lineage(report):
 
 
 def test_the_report_is_small_enough_to_email(report):
-    pdf = PdfReader(report / "report.pdf")
     assert (report / "report.html").stat().st_size < 5e6
     assert (report / "report.pdf").stat().st_size < 2e6
-    assert len(pdf.pages) < 25
+    assert (report / "summary.pdf").stat().st_size < 0.5e6
+    assert len(PdfReader(report / "report.pdf").pages) <= 14
+    assert len(PdfReader(report / "summary.pdf").pages) <= 2
 
 
-def test_the_pdf_has_a_one_page_summary_and_true_contents(report):
+def test_the_first_page_gives_each_finding_its_true_page(report):
     pdf = PdfReader(report / "report.pdf")
     marks = {m.title: pdf.get_destination_page_number(m) + 1 for m in pdf.outline if "/Title" in m}
-    first_page = pdf.pages[0].extract_text()
-    assert "The study at a glance" in first_page
-    for title in ("Data", "Modules", "Coherence", "Methods"):
-        assert re.search(rf"\b{marks[title]}\s*{title}", first_page)
+    first_page = " ".join(pdf.pages[0].extract_text().split())
+    for title in ("T vs B lineage", "Modules", "Sample clusters"):
+        assert re.search(rf"{title} ?\(p\. {marks[title]}\)", first_page)
 
 
 def test_each_citation_has_one_reference(report):

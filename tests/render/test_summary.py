@@ -8,8 +8,9 @@ from pypdf import PdfReader
 from reportgen.charts.svg import Canvas
 from reportgen.document import Column, Details, Figure, Rank, Report, Section, Table
 from reportgen.render.markdown import summary_markdown
-from reportgen.render.pages import brief_pages
+from reportgen.render.pages import brief_pages, print_page
 from reportgen.render.printed import printed
+from reportgen.render.typesetting import lay_out
 from reportgen.render.worker import set_pdf
 from reportgen.report.summary import brief_figures, summary_section
 
@@ -62,3 +63,11 @@ def test_a_minor_section_prints_only_its_key_blocks(leading, shown):
     (part,) = printed(Report("T", [section("s", blocks=blocks, leading=leading)])).sections
     assert [block.id for block in part.blocks] == shown
     assert [column.key for column in part.blocks[0].columns] == ["x"]
+
+
+@pytest.mark.parametrize(("height", "pages"), [(500, 1), (900, 2)])
+def test_a_figure_shrinks_a_little_to_fill_a_page_but_never_much(height, pages):
+    svgs = {"first": Canvas().drawing(400).svg, "second": Canvas().drawing(height).svg}
+    parts = [Section("data", "Data", [], [figure(name) for name in svgs])]
+    document = lay_out(print_page(Report("T", parts), svgs, "A4"))
+    assert ["second" in page.anchors for page in document.pages].index(True) + 1 == pages
