@@ -114,7 +114,7 @@ def find_id_column(glance: Glance, listed: Listed) -> int:
         if words.DESCRIBES_GENE.fullmatch(first):
             return better(0.5) or 0
         # A class of probes, or a chromosome.
-        is_label = variety < 0.2 and not words.NAMES_GENE.fullmatch(first)
+        is_label = variety < 0.2 and not (first == "gene" or words.NAMES_GENE.fullmatch(first))
         return (is_label and better(3 * variety)) or 0
     second_may_name = len(names) > 1 and (
         glance.is_text[1] or re.search("gene|entrez|probe", name_key(names[1]))
@@ -146,21 +146,21 @@ def _first_is_a_sample(glance: Glance, listed: Listed) -> bool:
     names = [glance.table.names[column] for column in columns]
     if not names[0] or len(columns) < 2:
         return False
-    if words.are_numbered(names)[0]:
-        return True
-    if words.heads_identifiers(names[0]):
+    is_numbered = words.are_numbered(names)[0]
+    if words.heads_identifiers(names[0]) and not is_numbered:
         return False
     if names[0] in listed(names):
         return True
     own, others = glance.values[:, :1], glance.values[:, columns[1:41]]
     if len(own) < ROWS_TO_CORRELATE or np.isnan(own).all():
-        return False
+        return is_numbered
     if rank_correlation(own, others).max() > 0.6:
         return True
     # Identifiers that are numbers are whole and positive, and seldom repeat.
     may_identify = glance.variety(0) > 0.5 and not (own <= 0).any() and not np.nansum(own % 1)
     likeness = compare_columns(np.hstack([own, others]), np.arange(others.shape[1] + 1) > 0)
-    return not (may_identify or likeness is None or likeness.unlike[0])
+    is_alike = likeness is not None and not likeness.unlike[0]
+    return (is_alike or not may_identify) if is_numbered else (is_alike and not may_identify)
 
 
 def find_samples(

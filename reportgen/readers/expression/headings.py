@@ -36,19 +36,20 @@ _SENSES = {
     "signal": r"signal",
     "log": r"log|log(cpm|tpm|fpkm)|vst|vsd|rlog|voom",
     "ratio": r"ratios?",
-    "mean": r"(base)?means?|avg|ave|average|median",
+    "mean": r"(base)?means?|avg|average|median",
     "p": r"(adj)?pval(ue)?s?|padj|fdr|qval(ue)?s?",
     "change": r"logfc|lfc|(log)?foldchange",
-    "aside": r"stdev|stddev|stderr|conf|n?beads?|narrays|peptides|psms?|spectral|spectra|coverage"
+    "aside": r"stdev|stddev|stderr|conf(lo|hi)|nbeads|narrays|peptides|psms?|spectral|spectra|coverage"
     r"|variability|detection",
     # These are also the names of samples: Sprague-Dawley, frontal cortex, total RNA, T cells.
-    "spread": r"sd|std|se|sem|var|variance|cv|min|max|sum|total",
+    "spread": r"ave|sd|std|se|sem|var|variance|cv|min|max|sum|total",
     "other": r"ids?|len|length|size|start|end|stop|pos|position|chr|chrom|chromosome|strand|gc|kda"
     r"|mw|weight|score|rank|stat|statistic|ci|coef|fc|diff|[bfpqtz]|lr",
     "normalised": r"norm|normali[sz]ed|corrected|scaled",
-    "qualifier": r"raw|unique|razor|expected|est|uq|first|second|lo|hi|ms|reporter|sequence",
+    "qualifier": r"raw|unique|razor|expected|est|uq|first|second|ms|reporter|sequence",
 }
 _SENSE = re.compile("|".join(f"(?P<{sense}>{words})" for sense, words in _SENSES.items()))
+_SPLIT_TERM = r"(?<![a-z])(p[\W_]+adj|[pq][\W_]+val|fold[\W_]+change|log[\W_]+fc|conf_(lo|hi))"
 _MEASURES = frozenset({"counts", "tpm", "cpm", "fpkm", "lfq", "ibaq", "intensity", "signal"})
 STATISTICS = frozenset({"p", "change", "aside"})
 PLAIN = _MEASURES | STATISTICS | {"log", "ratio", "mean"}  # senses that no sample is named after
@@ -60,12 +61,12 @@ def _words(heading: str) -> tuple[tuple[str, str], ...]:
     """Return each word with its sense; "" for a word or number that may name a sample."""
     text = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", heading).casefold()
     text = re.sub(r"(?<![a-z])log[\W_]?(2|10)", "log ", text)
-    text = re.sub(r"(?<![a-z])(?:([pq])[\W_]+(?=val|adj)|(fold)[\W_]+(?=change))", r"\1\2", text)
-    text = re.sub(r"log[\W_]+fc", "logfc", text)
+    text = re.sub(_SPLIT_TERM, lambda found: name_key(found[0]), text)
     found = ((word, _SENSE.fullmatch(word)) for word in re.findall(r"[^\W\d_]+|\d+", text))
     return tuple((word, str(match.lastgroup) if match else "") for word, match in found)
 
 
+@lru_cache(maxsize=2**16)
 def senses(heading: str) -> frozenset[str]:
     """Return the senses of a heading's words: "counts" and "normalised" for "S1_norm_count"."""
     found = {sense for _, sense in _words(heading) if sense}
@@ -123,7 +124,8 @@ def measure_of(headings: Sequence[str]) -> Measure | None:
         return "counts"
     if shared & {"lfq", "ibaq"} or all("intensity" in known_words(name) for name in headings):
         return "intensity"
-    is_ct = all(any(word in ("ct", "cq") for word, _ in _words(name)) for name in headings)
+    # "CT12" is a circadian time.
+    is_ct = all(re.search(r"(?i)(?<![a-z])c[tq](?![a-z]|[\W_]?\d)", name) for name in headings)
     return "ct" if is_ct else None
 
 

@@ -23,7 +23,7 @@ class Likeness:
     """How each column differs from the core: the largest set of columns that are alike."""
 
     core: Ints
-    unlike: Bools  # its values lie elsewhere than any core column's, and follow none of them
+    unlike: Bools  # by two of the signs below, or by its values lying far from the core's
     out_of_step: Bools  # it follows the core much less than the core's columns follow each other
     unrelated: Bools  # it hardly follows the core at all
     other_form: Bools  # fractions among whole numbers, or the reverse
@@ -55,7 +55,8 @@ def compare_columns(values: Floats, trusted: Bools) -> Likeness | None:
     usual = float(np.median(closest[core]))
     if n_rows >= ROWS_TO_CORRELATE and usual > 0.6:
         out_of_step = closest < usual - 0.3
-        unlike = out_of_step & (other_form | (nearest > 0.35))
+        unlike = (out_of_step & other_form) | ((out_of_step | other_form) & (nearest > 0.35))
+        unlike |= nearest > 0.95
     else:
         out_of_step = np.zeros(len(closest), bool)
         unlike = other_form | (nearest > 0.5 + 1.2 / np.sqrt(n_rows))

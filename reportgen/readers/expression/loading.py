@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from reportgen.errors import Fault, InputError, input_error
 from reportgen.readers.annotation.matching import clean_names
@@ -23,6 +24,7 @@ from reportgen.readers.expression.gct import is_cls, is_gct, read_gct
 from reportgen.readers.expression.geo import is_geo, read_geo_matrix
 from reportgen.readers.expression.h5ad import is_hdf5, read_h5ad
 from reportgen.readers.expression.header_rows import Headed, join_header_rows
+from reportgen.readers.expression.headings import preference
 from reportgen.readers.expression.matrix import (
     GIVE_A_FOLDER,
     MIN_SAMPLES,
@@ -59,7 +61,7 @@ class SamplesInRowsError(InputError):
     """The matrix looks transposed, and no sample table confirms it."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Opened:
     """As much of a matrix as can be read without the sample tables and the probe map."""
 
@@ -79,7 +81,7 @@ def open_matrix(options: ExpressionOptions) -> Opened:
     if is_hdf5(path):
         return Opened(read_h5ad(path, options.sheet))
     if is_workbook(path) and options.sheet is None:
-        return _open_best_sheet(path, options.columns)
+        return _open_best_sheet(path, options)
     start = read_start(path)
     if is_gct(start):
         return Opened(read_gct(path))
@@ -97,11 +99,11 @@ def settle_matrix(
     sheets: Sequence[SampleSheet],
     probes: Table | None = None,
 ) -> Matrix:
-    """Return the samples' columns, with the genes in rows."""
+    """Return the samples' columns, with the genes in rows. This uses `opened` up."""
     sheets = [sheet for sheet in sheets if not sheet.by_position]
-    content = opened.content
+    content, opened.content = opened.content, None
     if content is None:
-        matrix = read_sample_files(options, probes)
+        matrix = read_sample_files(options, probes, but={sheet.file for sheet in sheets})
     elif isinstance(content, Table):
         matrix = _from_table(join_header_rows(content), options, sheets)
     else:
@@ -109,6 +111,8 @@ def settle_matrix(
             content.row_ids, content.sample_names, content.file, options, sheets
         )
         matrix = _with_chosen_samples(_transposed(content) if in_rows else content, options.columns)
+    del content  # a table's text takes more memory than its values
+    pa.default_memory_pool().release_unused()
     check_shape(matrix.file, *matrix.values.shape)
     _check_names(matrix)
     if "duplicates" not in options.model_fields_set:
@@ -145,20 +149,21 @@ def without_extras(matrix: Matrix, sheets: Sequence[SampleSheet]) -> Matrix:
     return matrix
 
 
-def _open_best_sheet(path: Path, patterns: Sequence[str]) -> Opened:
-    """Take the largest visible sheet, unless that holds results or the like and another samples."""
+def _open_best_sheet(path: Path, options: ExpressionOptions) -> Opened:
+    """Take a visible sheet that holds samples: one named for its counts, or else the largest."""
     names = sheets_by_size(path)
     largest = read_table(path, sheet=names[0])
     if len(names) == 1:
         return Opened(largest)
     chosen = largest
-    for name in names:
+    of_counts = [n for n in names if preference(n) == 0 and options.scale in (None, "counts")]
+    for name in dict.fromkeys([*of_counts, *names]):
         with suppress(InputError):
             table = largest if name == names[0] else read_table(path, sheet=name)
-            if 10 * len(table) >= len(largest) and _may_hold_samples(table, patterns):
+            if 10 * len(table) >= len(largest) and _may_hold_samples(table, options.columns):
                 chosen = table
                 break
-    note = f'The matrix is the sheet "{chosen.sheet}" of {path.name}, the largest with samples.'
+    note = f'The matrix is the sheet "{chosen.sheet}" of {path.name}.'
     return Opened(chosen, Remarks((note,)))
 
 
@@ -202,7 +207,7 @@ def _from_table(
         matrix = matrix.noting(f'The samples are the columns "{choice.pattern}" of {table.file}.')
     if others := sorted(matrix.about_rows.columns, key=natural_key):
         matrix = matrix.noting(
-            f"{count(len(others), 'column')} of {table.file} held something else than the samples' "
+            f"{count(len(others), 'column')} of {table.file} held something other than the samples' "
             f"expression: {_shown(others)}."
         )
     if choice.alternatives:
@@ -217,7 +222,9 @@ def _listed(sheets: Sequence[SampleSheet], headings: Sequence[str]) -> dict[str,
     known = set(headings)
     columns = [cells.tolist() for sheet in sheets for _, cells in sheet.cells.items()]
     columns = [cells for cells in columns if len(set(cells)) > 1]
-    plainest: list[str] = max(columns, key=lambda cells: len(known.intersection(cells)), default=[])
+    if not columns:
+        return {}
+    plainest = max(columns, key=lambda cells: len(known.intersection(cells)))
     if 2 * len(known.intersection(plainest)) >= min(len(known), len(plainest)):
         columns = [plainest]  # which spares matching every column loosely
     matches = [(match_samples(headings, cells), len(set(cells))) for cells in columns]

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -64,10 +64,12 @@ class _File:
     matrix: Matrix  # its "samples" are the layout's columns
 
 
-def read_sample_files(options: ExpressionOptions, probes: Table | None) -> Matrix:
-    """Read and merge the files of a folder or pattern."""
+def read_sample_files(
+    options: ExpressionOptions, probes: Table | None, *, but: Collection[str]
+) -> Matrix:
+    """Read and merge the files of a folder or pattern, `but` those of some names."""
     label = "/".join(options.file.parts[-1:]) or "The folder"
-    paths = sample_files(options.file)
+    paths = [path for path in sample_files(options.file) if path.name not in but]
     check_shape(label, 1, len(paths))
     files, passed_over = _read_all(paths, options.columns, label)
     names = _sample_names([file.path for file in files])
@@ -122,6 +124,11 @@ def _read_all(
         fix = 'Name the matrix itself, or give a pattern such as "counts/*.txt" for the files.'
         first_reason = next((error.faults for error in others.values()), ())
         raise InputError(Fault(label, "", cause, fix), *first_reason)
+
+    names = [*others, *(file.matrix.file for file in files)]
+    for error, is_numbered in zip(others.values(), words.are_numbered(names), strict=False):
+        if is_numbered:  # like the samples' files, so it is a damaged one
+            raise error
 
     usual = Counter(file.kind for file in files).most_common(1)[0][0]
     example = next(file for file in files if file.kind == usual)

@@ -130,12 +130,12 @@ def _next_line(content: bytes, position: int) -> int:
 
 def _split_plain(text: bytes, dialect: Dialect) -> pa.ListArray | None:
     """Split whole lines at every separator; None if quotation marks make that wrong."""
+    if dialect.quoted and b'"' in text:
+        ends = re.escape(dialect.separator.encode()) + b"\n"
+        whole_cells = re.findall(b'"(?<![^%b]")[^"%b]*"(?![^%b])' % (ends, ends, ends), text)
+        bare = text.replace(b'"', b"")
+        if len(text) - len(bare) != 2 * len(whole_cells):
+            return None
+        text = bare
     lines = pc.split_pattern(pa.array([text], pa.string()), "\n").flatten()
-    rows = pc.split_pattern(lines, dialect.separator)
-    if not (dialect.quoted and b'"' in text):
-        return rows
-    cells = rows.values
-    enclosed = pc.match_substring_regex(cells.filter(pc.starts_with(cells, '"')), '^"[^"]*"$')
-    if enclosed.false_count or 2 * len(enclosed) != text.count(b'"'):
-        return None
-    return pa.ListArray.from_arrays(rows.offsets, pc.ascii_trim(cells, '"'))
+    return pc.split_pattern(lines, dialect.separator)

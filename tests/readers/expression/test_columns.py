@@ -80,6 +80,11 @@ def test_summaries_are_known_by_their_values(tmp_path, values):
         assert_holds(matrix_of(tmp_path, frame.assign(**summaries).round(3)), frame)
 
 
+def test_tallies_that_rise_with_the_values_are_no_samples(tmp_path):
+    frame = INTENSITY.set_axis(PEOPLE, axis=1)
+    assert_holds(matrix_of(tmp_path, frame.assign(Sequenzen=LOGS["ctl_1"].round())), frame)
+
+
 def test_statistics_beside_the_samples_are_left_out(tmp_path):
     statistics = {"baseMean": FPKM["ctl_1"], "log2FoldChange": RATIOS["ctl_1"], "lfcSE": P}
     statistics |= {"stat": RATIOS["ctl_2"] * 3, "pvalue": P, "padj": P**0.5}
@@ -94,6 +99,7 @@ def test_statistics_beside_the_samples_are_left_out(tmp_path):
         ["total_1", "total_2", "total_3", "T_1", "T_2", "T_3"],
         ["rest_1", "rest_2", "rest_3", "high_intensity_1", "high_intensity_2", "high_intensity_3"],
         ["WT_a", "WT_b", "WT_c", "TPM1_a", "TPM1_b", "TPM1_c"],
+        ["conf_1", "conf_2", "beads_1", "beads_2", "AVE_1", "AVE_2"],
         ["A", "B", "C", "D", "E", "F"],
         ["CR", "PR", "SD", "PD", "B cell", "T cell"],
     ],
@@ -237,8 +243,9 @@ def test_a_sample_is_never_taken_for_the_genes(tmp_path, values, names):
     assert_holds(matrix_of(tmp_path, frame.assign(what=GENES), index=False), frame)
 
 
-def test_genes_may_be_numbers_under_any_heading(tmp_path):
-    frame = COUNTS.set_axis(pd.Index(rng.permutation(3000)[:N] + 1, name="EG"))
+@pytest.mark.parametrize(("heading", "most"), [("EG", 3000), ("ctl_0", 10**5)])
+def test_genes_may_be_numbers_under_any_heading(tmp_path, heading, most):
+    frame = COUNTS.set_axis(pd.Index(rng.permutation(most)[:N] + 1, name=heading))
     assert matrix_of(tmp_path, frame).sample_names == SAMPLES
 
 
@@ -277,14 +284,14 @@ def test_merged_cells_may_name_the_measures(tmp_path):
 
 def test_the_matrix_is_the_visible_sheet_with_samples_and_no_other_is_a_sample_table(tmp_path):
     results = pd.DataFrame({"log2FoldChange": RATIOS["ctl_1"], "padj": P, **DESCRIPTIONS})
-    sheets = {"old": side_by_side(LOGS, RATIOS), "DE": results, "counts": COUNTS, "FPKM": FPKM}
+    sheets = {"old": side_by_side(LOGS, RATIOS), "DE": results, "FPKM": FPKM, "counts": COUNTS}
     with pd.ExcelWriter(path := tmp_path / "study.xlsx", engine="openpyxl") as writer:
         for name, frame in sheets.items():
             frame.to_excel(writer, sheet_name=name)
         writer.book["old"].sheet_state = openpyxl.worksheet.worksheet.Worksheet.SHEETSTATE_HIDDEN
     write_spec(path, None, spec := tmp_path / "spec.toml")
     study, _ = read_study(load_spec(spec))
-    assert (study.samples.names, study.samples.variables) == (SAMPLES, ())
+    assert (study.samples.names, load_spec(spec).samples.file) == (SAMPLES, ())
     assert_array_equal(study.values, COUNTS)
 
 

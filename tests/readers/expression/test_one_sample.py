@@ -120,10 +120,11 @@ def test_libraries_of_several_kinds_are_counted_on_both_strands_with_a_caution(t
     [
         (htseq("trt_3")[:600].rpartition("\n")[0], "trt_3.txt: It lacks"),
         (htseq("trt_3").replace("\t", "\tx", 5)[20:].partition("\n")[2], "trt_3.txt"),
+        ("gene\tcount\nERROR\tout of memory\n", "trt_3.txt: It has 0 columns of values"),
         ("", "trt_3.txt: It has no rows of data"),
         (rsem("trt_3"), "trt_3.txt: Its columns are not those of ctl_1.txt"),
     ],
-    ids=["cut", "words", "empty", "another program"],
+    ids=["cut", "words", "no numbers", "empty", "another program"],
 )
 def test_a_damaged_file_is_named_and_never_passed_over(tmp_path, text, message):
     write(lay_out(tmp_path, "*.txt", htseq), "trt_3.txt", text)
