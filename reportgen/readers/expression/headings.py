@@ -39,8 +39,8 @@ _SENSES = {
     "mean": r"(base)?means?|avg|average|median",
     "p": r"(adj)?pval(ue)?s?|padj|fdr|qval(ue)?s?",
     "change": r"logfc|lfc|(log)?foldchange",
-    "aside": r"stdev|stddev|stderr|conf(lo|hi)|nbeads|narrays|peptides|psms?|spectral|spectra|coverage"
-    r"|variability|detection",
+    "aside": r"stdev|stddev|stderr|conf(lo|hi)|nbeads|narrays|peptides|psms?|spectral|spectra"
+    r"|coverage|variability|detection",
     # These are also the names of samples: Sprague-Dawley, frontal cortex, total RNA, T cells.
     "spread": r"ave|sd|std|se|sem|var|variance|cv|min|max|sum|total",
     "other": r"ids?|len|length|size|start|end|stop|pos|position|chr|chrom|chromosome|strand|gc|kda"

@@ -207,8 +207,8 @@ def _from_table(
         matrix = matrix.noting(f'The samples are the columns "{choice.pattern}" of {table.file}.')
     if others := sorted(matrix.about_rows.columns, key=natural_key):
         matrix = matrix.noting(
-            f"{count(len(others), 'column')} of {table.file} held something other than the samples' "
-            f"expression: {_shown(others)}."
+            f"{count(len(others), 'column')} of {table.file} held something other than the "
+            f"samples' expression: {_shown(others)}."
         )
     if choice.alternatives:
         lines = listing(choice.alternatives, 3, last="or")
