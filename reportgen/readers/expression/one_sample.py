@@ -126,9 +126,9 @@ def _read_all(
         raise InputError(Fault(label, "", cause, fix), *first_reason)
 
     names = [*others, *(file.matrix.file for file in files)]
-    for error, is_numbered in zip(others.values(), words.are_numbered(names), strict=False):
+    for refusal, is_numbered in zip(others.values(), words.are_numbered(names), strict=False):
         if is_numbered:  # like the samples' files, so it is a damaged one
-            raise error
+            raise refusal
 
     usual = Counter(file.kind for file in files).most_common(1)[0][0]
     example = next(file for file in files if file.kind == usual)
