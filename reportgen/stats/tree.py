@@ -29,6 +29,17 @@ class Tree:
         """Mark the nodes below their parents' height. The others only reflect how a tie fell."""
         return (self.heights[self.parents] - self.heights > _SAME_HEIGHT) | (self.parents < 0)
 
+    def mean_distances(self) -> Floats:
+        """Return the mean distance between each node's leaves, in a tree by average linkage."""
+        n = len(self.order)
+        first, second = self.children[n:].T
+        # Each merge stands at one boundary between neighbouring leaves.
+        across = np.zeros(n)
+        across[self.starts[second]] = self.sizes[first] * self.sizes[second] * self.heights[n:]
+        totals = np.cumsum(across)
+        inside = totals[self.starts + self.sizes - 1] - totals[self.starts]
+        return inside / np.maximum(self.sizes * (self.sizes - 1) / 2, 1)
+
     def span(self, node: int) -> slice:
         """Return a node's run in `order`."""
         return slice(self.starts[node], self.starts[node] + self.sizes[node])

@@ -49,3 +49,15 @@ def greedy_modules(branches, scores):
         if not any(branches[i] & other for other in accepted):
             accepted.append(branches[i])
     return accepted
+
+
+def stability(values, genes, counts):
+    """Resample the columns, and count the members among the genes closest to the others' mean."""
+    shares = []
+    for times in counts:
+        drawn = np.repeat(values, times, axis=1)
+        z = (drawn - drawn.mean(axis=1, keepdims=True)) / drawn.std(axis=1, keepdims=True)
+        centres = (z[[other for other in genes if other != gene]] for gene in range(len(z)))
+        r = [np.corrcoef(row, c.mean(axis=0))[0, 1] for row, c in zip(z, centres, strict=True)]
+        shares.append(np.isin(genes, np.argsort(r)[-len(genes) :]).mean())
+    return np.mean(shares)

@@ -1,26 +1,38 @@
-"""Modules: the branches of the gene tree that terms pick out (Krushevskaya et al. 2009)."""
+"""Modules: groups of genes that move together, found in the gene tree and named by their terms.
 
-from dataclasses import dataclass
-from itertools import pairwise
+The search of the tree for terms is VisHiC's (Krushevskaya et al. 2009).
+"""
+
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from reportgen.analyses.enrichment import count_columns, describe_terms, join_genes, p_columns
-from reportgen.analyses.modules.branch_terms import Branches, find_branch_terms, shuffles_needed
-from reportgen.analyses.modules.names import choose_names, naming_order
-from reportgen.analyses.modules.stratified import quantile_bins, stratified_tail
+from reportgen.analyses.expression_level import level_bins, stratified_tail
+from reportgen.analyses.modules.branch_terms import (
+    Branches,
+    BranchTerms,
+    find_branch_terms,
+    find_group_terms,
+    score_hits,
+    shuffles_needed,
+    term_strengths,
+)
+from reportgen.analyses.modules.choice import UNSTABLE, Chooser
+from reportgen.analyses.modules.drivers import driver_clauses, find_drivers
+from reportgen.analyses.modules.names import choose_names, is_sharp
+from reportgen.analyses.modules.shapes import Shape, correlations_at_like_level, find_shape
+from reportgen.analyses.modules.stability import draw_resamples
+from reportgen.analyses.modules.term_tables import describe_hits, find_parts, hits_of
 from reportgen.annotation import Terms
 from reportgen.arrays import Bools, Floats, Ints
 from reportgen.errors import SPEC, Faults
 from reportgen.parallel import SERIAL, Workers
 from reportgen.remarks import Skipped
 from reportgen.spec.modules import ModuleOptions
-from reportgen.stats.components import principal_components
-from reportgen.stats.hypergeometric import log_tail
 from reportgen.stats.linkage import absolute_linkage, average_linkage
-from reportgen.stats.redundancy import fold_sets
 from reportgen.stats.rows import unit_rows
 from reportgen.stats.spearman import unit_ranks
 from reportgen.stats.tree import Tree, lay_out
@@ -28,37 +40,59 @@ from reportgen.study import Prepared
 from reportgen.wording import count
 
 MOST_GENES_ABSOLUTE = 20_000
-EXPRESSION_BINS = 10
-LARGE = 100  # genes in a module that is searched for parts
-PART_SHARE = 0.25  # the most of a module that one part takes
-PART_P = 1e-5  # of a part's term, with the module as background
+BROAD_SIZE = 300  # a larger module is a broad trend, unless one sharp term holds...
+BROAD_SHARE = 1 / 3  # ...so much of it
+LIKE_LEVEL = 0.15  # how much better genes of its level may follow a module than all genes do
+ONE_SAMPLE = 0.6  # the share of an eigengene's variance that one sample may hold
 _FEWEST_SAMPLES = 3
+_FEWEST_FOR_ONE_SAMPLE = 5
+_CENTRAL, _NEARLY_CENTRAL = 3, 10  # genes that describe a module, and that they are chosen from
+_HIT_COLUMNS = ["node", "term", "overlap", "list_size", "background_size", "log_p", "log_adjusted"]
+
+
+@dataclass(frozen=True)
+class TermSearch:
+    """What the search of the tree for terms covered."""
+
+    n_branches: int
+    largest_branch: int
+    n_terms: int
+    background_sizes: tuple[int, ...]  # one, or one for each source
+    sources: list[str]
+    threshold: float  # the p-value that a term must beat under the tree-wide correction; else NaN
 
 
 @dataclass(frozen=True, eq=False)
 class Modules:
-    """The gene tree and its modules, which are called M1, M2, ... from the best score down."""
+    """The gene tree and the modules M1, M2, ...
+
+    Those that a term names come first, from the best score down; then those named by their central
+    genes; then the broad trends.
+    """
 
     options: ModuleOptions
-    tree: Tree  # its leaves are the rows of the prepared matrix
-    # One row for each module: module, node, size, score, label (unique), label_row (in `terms`),
-    # mean_correlation, explained (the eigengene's share of variance), level_p_value,
-    # may_reflect_level, and the columns of its best row in `terms`.
+    tree: Tree
+    tree_rows: Ints  # each leaf's row in the prepared matrix
+    # One row for each module: module, size, score, label (unique), label_row (in `terms`, or -1),
+    # central_genes, node (if published), mean_correlation, explained (the eigengene's share of
+    # variance), stability, stable, tightness_p_value, level_p_value, may_reflect_level,
+    # broad_trend, one_sample (its name, or ""), headline (fit for the summary), drivers (a clause,
+    # or ""), and the columns of its best row in `terms`, which are missing if it has none.
     table: pd.DataFrame
     # The significant terms of each module, best first: module, the columns of `enrich`, and
-    # lead (the row of the better term that it is folded into; its own for a lead).
+    # lead (the row of the term that it is folded into; its own for a lead).
     terms: pd.DataFrame
     # module, row (in the prepared matrix), gene, gene_id and centrality (the correlation with the
     # eigengene); within a module, the most central first.
     genes: pd.DataFrame
-    # Sharper branches inside large modules: module, node, size, and the term that names each.
+    # Sharp branches that are no modules: module (that holds it, or ""), size, and the naming term.
     parts: pd.DataFrame
+    drivers: pd.DataFrame  # the significant ones, best first: module, driver, and as `terms`
     eigengenes: pd.DataFrame  # samples x modules, each with mean 0 and SD 1
-    n_branches: int  # tested
-    n_terms: int  # tested
-    background_sizes: tuple[int, ...]  # one, or one for each source
-    sources: list[str]
-    threshold: float  # the p-value that a term must beat under the tree-wide correction; else NaN
+    search: TermSearch | None  # None where no term could be tested
+    tested_drivers: dict[str, int]  # by source
+    least_correlation: float  # of a grown module's genes with its centre
+    has_levels: bool  # the genes differ in expression level
 
     @property
     def labels(self) -> dict[str, str]:
@@ -67,12 +101,12 @@ class Modules:
 
     @property
     def naming_terms(self) -> pd.DataFrame:
-        """Return the row of `terms` that gives each module its label."""
-        return self.terms.take(self.table["label_row"]).reset_index(drop=True)
+        """Return the row of `terms` that gives each module its label; missing for one with none."""
+        return self.terms.reindex(self.table["label_row"]).reset_index(drop=True)
 
     def lead_terms(self, most: int | None = None) -> list[tuple[str, str]]:
-        """Return the source and id of the terms that name the first `most` modules."""
-        first = self.naming_terms.iloc[:most]
+        """Return the source and id of the first `most` terms that name a module."""
+        first = self.naming_terms.dropna(subset="term_id").iloc[:most]
         return list(zip(first["source"], first["term_id"], strict=True))
 
 
@@ -106,64 +140,104 @@ def plan_modules(options: ModuleOptions, n_genes: int, n_samples: int) -> None:
 
 def find_modules(
     prepared: Prepared,
-    terms: Terms,
+    terms: Terms | None,
     options: ModuleOptions,
     *,
+    drivers: Terms | None = None,
     rng: np.random.Generator,
     workers: Workers = SERIAL,
 ) -> Modules | Skipped:
-    """Cluster all genes, test every branch for every term, and keep the best disjoint branches."""
-    n_genes, n_samples = prepared.values.shape
+    """Cluster all genes, find the modules in their tree, and describe them."""
+    rows = np.flatnonzero(~prepared.often_missing)
+    n_samples = len(prepared.sample_names)
     if n_samples < _FEWEST_SAMPLES:
         return Skipped(f"Correlating genes takes at least {_FEWEST_SAMPLES} samples.")
-    if n_genes <= options.min_size:
-        return Skipped(f"With {count(n_genes, 'gene')}, there are too few to look for modules.")
+    if len(rows) <= options.min_size:
+        return Skipped(f"With {count(len(rows), 'gene')}, there are too few to look for modules.")
     profiles = gene_profiles(prepared, options)
-    branches = Branches(gene_tree(profiles, options, workers), terms, options)
-    if not len(branches.tested):
-        return Skipped(
-            f"No term holds {options.min_term_size:,} to {options.max_term_size:,} of the analysed "
-            "genes. Change min_term_size or max_term_size under [modules], or add gene sets."
-        )
-    if not len(branches.nodes):
-        return Skipped(
-            f"The gene tree has no branch of {options.min_size:,} to {options.max_size:,} genes "
-            "with annotated genes in it. Change min_size or max_size under [modules]."
-        )
-    significant = find_branch_terms(branches, options, rng=rng, workers=workers)
-    scores = score_branches(significant.table, branches, options)
-    nodes = branches.tree.first_disjoint(scores.index.to_numpy())
-    names = pd.Series([f"M{i + 1}" for i in range(len(nodes))], index=nodes, dtype="str")
+    if len(rows) < len(profiles):
+        profiles = profiles[rows]
+    tree = gene_tree(profiles, options, workers)
+    terms, drivers = _over(terms, rows), _over(drivers, rows)
+    branches = Branches(tree, terms, options)
+    searchable = bool(len(branches.tested) and len(branches.nodes))
+    if options.published and not searchable:
+        return Skipped(_why_no_search(branches, options))
+    found = BranchTerms(pd.DataFrame(columns=_HIT_COLUMNS, dtype=int), np.full(1, -np.inf))
+    if searchable:
+        found = find_branch_terms(branches, options, rng=rng, workers=workers)
 
-    hits = _hits_of(nodes, significant.table)
-    module_terms = _describe_terms(hits, names, branches, prepared)
-    best = module_terms.drop_duplicates("module").reset_index(drop=True)
-    eigengenes, genes, likeness = _summarise(names, branches.tree, profiles, prepared)
-    level_p = _p_given_level(nodes, best["term"].to_numpy(), branches, prepared)
-    labels, label_rows = choose_names(hits, terms, list(genes.drop_duplicates("module")["gene"]))
-    table = best.drop(columns="lead").assign(
-        node=nodes,
-        size=branches.tree.sizes[nodes],
-        score=scores[nodes].to_numpy(),
+    picking = found.table if options.published else found.table[is_sharp(found.table, terms)]
+    nodes = tree.first_disjoint(
+        score_hits(picking, "node", tree.sizes, terms, options).index.to_numpy()
+    )
+    chooser = Chooser(profiles, draw_resamples(n_samples, rng), options, rng, workers)
+    if options.published:
+        choice = chooser.measure([*map(tree.leaves, nodes)])
+        hits = hits_of(nodes, found.table, "node")
+    else:
+        strengths = partial(term_strengths, branches=branches, found=found)
+        choice = chooser.choose(tree, [*map(tree.leaves, nodes)], strengths)
+        hits = find_group_terms(choice.groups, branches, found, options)
+    shapes = [find_shape(profiles, genes) for genes in choice.groups]
+    table = _rank(shapes, hits, terms, options).assign(
+        stability=pd.Series(choice.stability), tightness_p_value=pd.Series(np.exp(choice.log_p))
+    )
+    if options.published:
+        table["node"] = nodes[table.index]
+    hits, shapes = hits_of(table.index.to_numpy(), hits, "group"), [shapes[i] for i in table.index]
+    groups = [shape.genes for shape in shapes]
+    names = pd.array([f"M{i + 1}" for i in range(len(groups))], "str")
+
+    genes, bins = prepared.genes.take(rows), level_bins(prepared)[rows]
+    central = [_central_genes(shape, genes) for shape in shapes]
+    broad = table["broad_trend"].to_numpy()
+    naming = hits if options.published else hits[is_sharp(hits, terms)]
+    labels, label_rows = choose_names(naming, terms, central, broad)
+    module_terms = describe_hits(hits, groups, terms, genes["gene"], label_rows)
+    best = module_terms.drop_duplicates("group").set_index("group").reindex(range(len(groups)))
+    level_p = _p_given_level(groups, best["term"], branches, bins)
+    by_level = _fails(level_p, found.log_threshold, branches, options) & (label_rows >= 0)
+    by_level |= (broad | (label_rows < 0)) & (
+        correlations_at_like_level(profiles, shapes, bins) >= LIKE_LEVEL
+    )
+    axes = np.reshape([shape.axis for shape in shapes], (len(shapes), n_samples))
+    module_drivers = find_drivers(groups, drivers, bins, genes["gene"], options.significance)
+    table = table.reset_index(drop=True).assign(
+        module=names,
         label=pd.array(labels, "str"),
         label_row=label_rows,
-        **likeness,
+        central_genes=pd.array([", ".join(symbols) for symbols in central], "str"),
         level_p_value=level_p,
-        may_reflect_level=_fails(level_p, significant.log_threshold, branches, options),
+        may_reflect_level=by_level,
+        one_sample=pd.array(_lone_samples(axes, prepared.sample_names), "str"),
+        drivers=pd.array(driver_clauses(module_drivers, len(groups)), "str"),
     )
+    table["stable"] = table["stability"] >= UNSTABLE
+    table["headline"] = table["stable"] & ~broad & ~by_level & (table["one_sample"] == "")
+    parts = find_parts(found.table, groups, branches, between=not options.published)
+    part_genes = [*map(tree.leaves, parts["node"])]
     return Modules(
         options=options,
-        tree=branches.tree,
-        table=table,
-        terms=module_terms,
-        genes=genes,
-        parts=_find_parts(significant.table, names, branches, prepared),
-        eigengenes=eigengenes,
-        n_branches=len(branches.nodes),
-        n_terms=len(branches.tested),
-        background_sizes=tuple(branches.background_sizes.tolist()),
-        sources=terms.sources,
-        threshold=float(np.exp(significant.log_threshold)),
+        tree=tree,
+        tree_rows=rows,
+        table=table.join(best.drop(columns="lead")),
+        terms=_by_module(module_terms, names),
+        genes=_gene_table(shapes, names, genes),
+        parts=describe_hits(parts, part_genes, terms, genes["gene"], np.empty(0, int))
+        .drop(columns=["group", "lead"])
+        .assign(
+            module=pd.array([*names, ""], "str")[parts["owner"].to_numpy()],
+            size=tree.sizes[parts["node"]],
+        ),
+        drivers=_by_module(module_drivers, names),
+        eigengenes=pd.DataFrame(
+            axes.T * np.sqrt(n_samples - 1), index=prepared.sample_names, columns=list(names)
+        ),
+        search=_search(branches, found) if searchable else None,
+        tested_drivers=dict(drivers.table.groupby("source", sort=False).size().items()),
+        least_correlation=chooser.grower.least_correlation,
+        has_levels=bool(bins.any()),
     )
 
 
@@ -180,127 +254,101 @@ def gene_tree(profiles: Floats, options: ModuleOptions, workers: Workers = SERIA
     return lay_out(average_linkage(profiles, inverse=options.measure == "inverse", workers=workers))
 
 
-def score_branches(hits: pd.DataFrame, branches: Branches, options: ModuleOptions) -> pd.Series:
-    """Return the score of each node with a significant term, best first.
-
-    Ties go to the better p-value, then to the lower node.
-    """
-    nodes, terms = hits["node"].to_numpy(), hits["term"].to_numpy()
-    strength = -hits["log_p"] / np.log(10)
-    scores = best = strength.groupby(nodes).max()
-    if options.score == "weighted":
-        scores = strength.groupby(nodes).sum() / branches.tree.sizes[best.index]
-    elif options.score == "f1":
-        together = branches.sizes(nodes, terms)[0] + branches.terms.sizes[terms]
-        scores = (2 * hits["overlap"] / together).groupby(nodes).max()
-    return scores.take(np.lexsort((-best, -scores)))
+def _over(terms: Terms | None, rows: Ints) -> Terms:
+    """Return the terms over some rows of their genes; for None, a collection with no term."""
+    if terms is None:
+        words = ["source", "term_id", "term_name", "url", "driver"]
+        table = pd.DataFrame(columns=words, dtype="str").assign(depth=np.empty(0, int))
+        return Terms(table, sparse.csr_array((0, len(rows)), dtype=bool), np.ones(len(rows), bool))
+    if len(rows) == len(terms.annotated):
+        return terms
+    membership = terms.membership[:, rows].sorted_indices()
+    return replace(terms, membership=membership, annotated=terms.annotated[rows])
 
 
-def _hits_of(nodes: Ints, hits: pd.DataFrame) -> pd.DataFrame:
-    """Return the rows of `nodes`, in their order."""
-    ranks = pd.Index(nodes).get_indexer(hits["node"])
-    kept = np.flatnonzero(ranks >= 0)
-    return hits.take(kept[np.argsort(ranks[kept], kind="stable")]).reset_index(drop=True)
-
-
-def _describe_terms(
-    hits: pd.DataFrame, names: pd.Series, branches: Branches, prepared: Prepared
-) -> pd.DataFrame:
-    """Return `Modules.terms`, for hits in the order of `names`: the module of each node."""
-    ranks = names.index.get_indexer(hits["node"])
-    rows, overlap = hits["term"].to_numpy(), hits["overlap"].to_numpy(np.int64)
-
-    rank_of_gene = branches.tree.owners(names.index.to_numpy())
-    members = branches.terms.membership[rows]
-    members.data = rank_of_gene[members.indices] == np.repeat(ranks, np.diff(members.indptr))
-    members.eliminate_zeros()
-    ends = np.searchsorted(ranks, np.arange(len(names) + 1))
-    leads = np.arange(len(rows))
-    for start, stop in pairwise(ends):
-        if stop - start > 1:
-            leads[start:stop] = start + fold_sets(members[start:stop])
-
-    list_size, background_size = branches.sizes(hits["node"].to_numpy(), rows)
-    term_size = branches.terms.sizes[rows].astype(np.int64)
-    table = describe_terms(branches.terms, rows)
-    table.insert(0, "module", names.array[ranks])
-    return table.assign(
-        **count_columns(overlap, list_size, term_size, background_size),
-        **p_columns(hits["log_p"].to_numpy(), hits["log_adjusted"].to_numpy()),
-        lead=leads,
-        genes=join_genes(members, prepared.genes["gene"]),
-    )
-
-
-def _find_parts(
-    hits: pd.DataFrame, names: pd.Series, branches: Branches, prepared: Prepared
-) -> pd.DataFrame:
-    """Return `Modules.parts`: a large module's p-value can bury sharper branches inside it.
-
-    Any piece of a module inherits its terms, so a part's term must stand out within the module.
-    """
-    tree, owners = branches.tree, branches.tree.owners(names.index.to_numpy())
-    nodes = hits["node"].to_numpy()
-    owner = owners[tree.order[tree.starts[nodes]]]
-    room = np.r_[tree.sizes[names.index], 0][owner]
-    small = (room >= LARGE) & (tree.sizes[nodes] <= PART_SHARE * room)
-    hits, nodes, owner, room = hits[small], nodes[small], owner[small], room[small]
-
-    inside = np.flatnonzero(owners >= 0)
-    genes = sparse.csr_array(
-        (np.ones(len(inside), int), (inside, owners[inside])), shape=(len(owners), len(names))
-    )
-    terms, term = np.unique(hits["term"], return_inverse=True)
-    in_module = (branches.terms.membership[terms] @ genes).toarray()[term, owner]
-    sharp = log_tail(hits["overlap"], room, in_module, tree.sizes[nodes]) <= np.log(PART_P)
-    hits = hits[sharp].assign(owner=owner[sharp])
-
-    parts = tree.first_disjoint(hits.sort_values(["owner", "log_p", "node"])["node"].unique())
-    hits = _hits_of(parts, hits)
-    naming = hits.take(naming_order(hits, branches.terms)).drop_duplicates("node").sort_index()
-    table = _describe_terms(naming, names.take(naming["owner"]).set_axis(parts), branches, prepared)
-    return table.drop(columns="lead").assign(node=parts, size=tree.sizes[parts])
-
-
-def _summarise(
-    names: pd.Series, tree: Tree, profiles: Floats, prepared: Prepared
-) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, Floats]]:
-    """Return the eigengenes, the genes by their centrality, and how alike each module's are."""
-    eigengenes = np.empty((len(names), profiles.shape[1]))
-    mean_correlation, explained = np.empty((2, len(names)))
-    rows, centrality = [np.empty(0, int)], [np.empty(0)]
-    for i, node in enumerate(names.index):
-        leaves = np.sort(tree.leaves(node))
-        members, total = profiles[leaves], profiles[leaves].sum(axis=0)
-        component = principal_components(members, 1)
-        axis = unit_rows(component.scores.T)[0]
-        axis *= -1 if axis @ total < 0 else 1
-        eigengenes[i], explained[i] = axis * np.sqrt(len(axis) - 1), component.shares[0]
-        n = len(leaves)
-        mean_correlation[i] = (total @ total - np.square(members).sum()) / (n * (n - 1))
-        correlations = members @ axis
-        order = np.argsort(-np.abs(correlations), kind="stable")
-        rows.append(leaves[order])
-        centrality.append(correlations[order])
-    genes = prepared.genes[["gene", "gene_id"]].take(np.concatenate(rows)).reset_index(names="row")
-    genes.insert(0, "module", names.array.repeat(tree.sizes[names.index]))
+def _why_no_search(branches: Branches, options: ModuleOptions) -> str:
+    if not len(branches.terms.table):
+        return "The published method finds modules by their terms, and the genes have none."
+    if not len(branches.tested):
+        return (
+            f"No term holds {options.min_term_size:,} to {options.max_term_size:,} of the analysed "
+            "genes. Change min_term_size or max_term_size under [modules], or add gene sets."
+        )
     return (
-        pd.DataFrame(eigengenes.T, index=prepared.sample_names, columns=list(names)),
-        genes.assign(centrality=np.concatenate(centrality)),
-        {"mean_correlation": mean_correlation, "explained": explained},
+        f"The gene tree has no branch of {options.min_size:,} to {options.max_size:,} genes "
+        "with annotated genes in it. Change min_size or max_size under [modules]."
     )
 
 
-def _p_given_level(nodes: Ints, terms: Ints, branches: Branches, prepared: Prepared) -> Floats:
-    """Return each term's p in its node, against genes of like mean expression."""
-    levels = prepared.filled.mean(axis=1)
-    bins = quantile_bins(levels, EXPRESSION_BINS)
-    p = np.empty(len(nodes))
-    for i, (node, term) in enumerate(zip(nodes, terms, strict=True)):
-        in_term, in_node = np.zeros((2, len(levels)), bool)
-        in_term[branches.terms.members(term)] = in_node[branches.tree.leaves(node)] = True
+def _search(branches: Branches, found: BranchTerms) -> TermSearch:
+    return TermSearch(
+        n_branches=len(branches.nodes),
+        largest_branch=int(branches.largest),
+        n_terms=len(branches.tested),
+        background_sizes=tuple(branches.background_sizes.tolist()),
+        sources=branches.terms.sources,
+        threshold=float(np.exp(found.log_threshold)),
+    )
+
+
+def _rank(
+    shapes: list[Shape], hits: pd.DataFrame, terms: Terms, options: ModuleOptions
+) -> pd.DataFrame:
+    """Return a row for each group, under its number, in the order of the modules."""
+    sizes = np.array([len(shape.genes) for shape in shapes], np.int64)
+    table = pd.DataFrame({"size": sizes}).assign(
+        score=score_hits(hits, "group", sizes, terms, options).reindex(range(len(sizes))),
+        mean_correlation=np.array([shape.mean_correlation for shape in shapes]),
+        explained=np.array([shape.explained for shape in shapes]),
+        broad_trend=False,
+    )
+    if options.published:
+        return table
+    sharp = hits[is_sharp(hits, terms)]
+    held = (sharp["overlap"] / sharp["list_size"]).groupby(sharp["group"]).max()
+    held = held.reindex(table.index, fill_value=0).to_numpy()
+    broad = (sizes > options.max_size) | (sizes > BROAD_SIZE) & (held < BROAD_SHARE)
+    weight = np.sqrt(sizes) * table["mean_correlation"]
+    order = np.lexsort((-np.where(held > 0, table["score"], weight), held == 0, broad))
+    return table.assign(broad_trend=broad).take(order)
+
+
+def _central_genes(shape: Shape, genes: pd.DataFrame) -> list[str]:
+    """Return the most central genes, passing over bare identifiers where known genes are near."""
+    near = shape.genes[:_NEARLY_CENTRAL]
+    unknown = genes["annotation_row"].to_numpy()[near] < 0
+    return genes["gene"].array[near[np.argsort(unknown, kind="stable")[:_CENTRAL]]].tolist()
+
+
+def _lone_samples(axes: Floats, names: list[str]) -> list[str]:
+    """Return the sample that makes most of each axis, where one does."""
+    shares = np.square(axes)
+    lone = (shares.max(axis=1) > ONE_SAMPLE) & (len(names) >= _FEWEST_FOR_ONE_SAMPLE)
+    return [names[i] if alone else "" for i, alone in zip(shares.argmax(axis=1), lone, strict=True)]
+
+
+def _by_module(table: pd.DataFrame, names: pd.api.extensions.ExtensionArray) -> pd.DataFrame:
+    return table.drop(columns="group").assign(module=names[table["group"].to_numpy()])
+
+
+def _gene_table(
+    shapes: list[Shape], names: pd.api.extensions.ExtensionArray, genes: pd.DataFrame
+) -> pd.DataFrame:
+    leaves = np.concatenate([np.empty(0, int), *(shape.genes for shape in shapes)])
+    table = genes[["gene", "gene_id"]].take(leaves).reset_index(names="row")
+    table.insert(0, "module", names.repeat([len(shape.genes) for shape in shapes]))
+    return table.assign(centrality=np.concatenate([[], *(shape.centrality for shape in shapes)]))
+
+
+def _p_given_level(groups: list[Ints], terms: pd.Series, branches: Branches, bins: Ints) -> Floats:
+    """Return each term's p in its group, against genes of like mean expression."""
+    p = np.full(len(groups), np.nan)
+    for i in np.flatnonzero(terms.notna()):
+        term = int(terms[i])
+        in_term, in_group = np.zeros((2, len(bins)), bool)
+        in_term[branches.terms.members(term)] = in_group[groups[i]] = True
         background = branches.background_of(term)
-        p[i] = stratified_tail(in_term[background], in_node[background], bins[background])
+        p[i] = stratified_tail(in_term[background], in_group[background], bins[background])
     return p
 
 

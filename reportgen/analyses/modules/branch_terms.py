@@ -1,17 +1,21 @@
 """The significant terms of every branch of the gene tree."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from reportgen.analyses.enrichment import background_masks, eligible_terms, source_codes
+from reportgen.analyses.modules.growth import as_rows
 from reportgen.analyses.modules.run_search import Hits, RunSearch
 from reportgen.annotation import Terms
 from reportgen.arrays import Bools, Floats, Ints
 from reportgen.parallel import Workers, blocks
 from reportgen.spec.modules import ModuleOptions
+from reportgen.stats.hypergeometric import log_tail
 from reportgen.stats.tails import drawn_p
 from reportgen.stats.tree import Tree
 
@@ -19,6 +23,9 @@ from reportgen.stats.tree import Tree
 # in steps of the same size. It changes the time taken, never the result.
 _LOG_REACH = np.log(300)
 _SHUFFLES_A_BLOCK = 10
+# By default terms pick out only branches of up to so many genes. Larger ones are vague, and their
+# counts would not fit in a byte.
+LARGEST_PICKED = 250
 
 
 class Branches:
@@ -33,7 +40,8 @@ class Branches:
         self._masks = masks
         # For each background, how many of its genes stand before each place in the tree.
         self._before: Ints = np.pad(masks[:, tree.order], ((0, 0), (1, 0))).cumsum(axis=1)
-        sized = (tree.sizes >= options.min_size) & (tree.sizes <= options.max_size)
+        self.largest = min(options.max_size, np.inf if options.published else LARGEST_PICKED)
+        sized = (tree.sizes >= options.min_size) & (tree.sizes <= self.largest)
         nodes = np.flatnonzero(sized & tree.distinct)
         annotated = np.r_[0, np.cumsum(masks[:, tree.order].any(axis=0))]
         inside = annotated[tree.starts + tree.sizes] - annotated[tree.starts]
@@ -43,6 +51,10 @@ class Branches:
     def background_sizes(self) -> Ints:
         return self._before[:, -1]
 
+    @cached_property
+    def _by_gene(self) -> sparse.csr_array:
+        return self.terms.membership[self.tested].T.tocsr()
+
     def background_of(self, term: int) -> Bools:
         return self._masks[self._background[term]]
 
@@ -51,6 +63,24 @@ class Branches:
         rows, starts = self._background[terms], self.tree.starts[nodes]
         inside = self._before[rows, starts + self.tree.sizes[nodes]] - self._before[rows, starts]
         return inside, self.background_sizes[rows]
+
+    def test_groups(self, groups: Sequence[Ints], log_ceiling: float) -> pd.DataFrame:
+        """Return the hits below the ceiling of any groups of genes, as `run` numbers them."""
+        genes = as_rows(groups, len(self.tree.order))
+        overlaps = (genes @ self._by_gene).tocoo()
+        run, term = overlaps.row, self.tested[overlaps.col]
+        rows = self._background[term]
+        inside, total = (genes @ self._masks.T)[run, rows], self.background_sizes[rows]
+        log_p = log_tail(overlaps.data, total, self.terms.sizes[term], inside)
+        table = pd.DataFrame(Hits(run, term, overlaps.data, log_p)._asdict())
+        table = table.assign(list_size=inside, background_size=total)
+        return self.best_first(table[log_p < log_ceiling])
+
+    def best_first(self, hits: pd.DataFrame) -> pd.DataFrame:
+        """Sort hits by run, then by p. Of two terms that tie, the deeper in GO says more."""
+        depth = self.terms.table["depth"].to_numpy()[hits["term"]]
+        order = np.lexsort((hits["term"], -depth, hits["log_p"], hits["run"]))
+        return hits.take(order).reset_index(drop=True)
 
     def searcher(self, log_ceiling: float, *, as_lists: bool = False) -> Callable[[Ints], Hits]:
         """Return a function from an order of the genes to its hits at or below the ceiling.
@@ -83,9 +113,17 @@ class Branches:
 class BranchTerms:
     """What passed the correction."""
 
-    # node, term (its row in `Terms`), overlap, log_p, log_adjusted; by node, then best first
+    # By node, then best first: node, term (its row in `Terms`), overlap, log_p, log_adjusted,
+    # list_size and background_size.
     table: pd.DataFrame
-    log_threshold: float  # the p that only `significance` of the shuffled trees reach; else NaN
+    # The lowest log p of the few shuffled trees that a significant p may trail, rising; a lone NaN
+    # under another correction.
+    log_lowest: Floats
+
+    @property
+    def log_threshold(self) -> float:
+        """The p that only `significance` of the shuffled trees reach."""
+        return float(self.log_lowest[-1])
 
 
 def shuffles_needed(significance: float) -> int:
@@ -98,7 +136,7 @@ def find_branch_terms(
 ) -> BranchTerms:
     """Test every term in every branch, and keep what is significant after the correction."""
     log_level, log_terms = np.log(options.significance), np.log(len(branches.tested))
-    log_threshold = np.nan
+    log_lowest = np.full(1, np.nan)
     if options.correction in ("tree", "scs"):
         null = _lowest_of_shuffles(branches, options, rng, workers)
         hits = _observed(branches, null[-1].max())
@@ -108,7 +146,7 @@ def find_branch_terms(
             as_good += lowest[column] <= hits["log_p"].to_numpy()
         hits["log_adjusted"] = np.log(drawn_p(as_good, options.shuffles))
         passed = as_good < len(null)
-        log_threshold = null[-1, 0] if options.correction == "tree" else np.nan
+        log_lowest = null[:, 0] if options.correction == "tree" else log_lowest
     else:
         penalty = log_terms if options.correction == "bonferroni" else 0.0
         hits = _observed(branches, log_level - penalty)
@@ -120,15 +158,52 @@ def find_branch_terms(
         passed = hits["log_adjusted"].to_numpy() <= log_level
     table = hits[passed & (hits["log_p"] <= np.log(options.max_p_value))].reset_index(drop=True)
     table.insert(0, "node", branches.nodes[table.pop("run")])
-    return BranchTerms(table, log_threshold)
+    inside, total = branches.sizes(table["node"].to_numpy(), table["term"].to_numpy())
+    return BranchTerms(table.assign(list_size=inside, background_size=total), log_lowest)
+
+
+def find_group_terms(
+    groups: Sequence[Ints], branches: Branches, found: BranchTerms, options: ModuleOptions
+) -> pd.DataFrame:
+    """Return the terms of groups of genes that pass the tree-wide correction, as `found` has them.
+
+    The column `group` stands in place of `node`.
+    """
+    hits = branches.test_groups(groups, found.log_threshold)
+    as_good = np.searchsorted(found.log_lowest, hits["log_p"], side="right")
+    hits["log_adjusted"] = np.log(drawn_p(as_good, options.shuffles))
+    hits = hits[hits["log_p"] <= np.log(options.max_p_value)].reset_index(drop=True)
+    return hits.rename(columns={"run": "group"})
+
+
+def term_strengths(groups: Sequence[Ints], *, branches: Branches, found: BranchTerms) -> Floats:
+    """Return the log p of each group's best term as a multiple of the threshold's; 0 for none."""
+    hits = branches.test_groups(groups, found.log_threshold)
+    best = hits.groupby("run")["log_p"].min().reindex(range(len(groups)), fill_value=0)
+    return best.to_numpy() / min(found.log_threshold, -1)
+
+
+def score_hits(
+    hits: pd.DataFrame, by: str, sizes: Ints, terms: Terms, options: ModuleOptions
+) -> pd.Series:
+    """Return the score of each node or group with a significant term, best first.
+
+    Ties go to the better p-value, then to the lower number.
+    """
+    keys = hits[by].to_numpy()
+    strength = -hits["log_p"] / np.log(10)
+    scores = best = strength.groupby(keys).max()
+    if options.score == "weighted":
+        scores = strength.groupby(keys).sum() / sizes[best.index]
+    elif options.score == "f1":
+        together = hits["list_size"] + terms.sizes[hits["term"]]
+        scores = (2 * hits["overlap"] / together).groupby(keys).max()
+    return scores.take(np.lexsort((-best, -scores)))
 
 
 def _observed(branches: Branches, log_ceiling: float) -> pd.DataFrame:
     hits = branches.searcher(log_ceiling)(branches.tree.order)
-    # Of two terms that tie, the deeper in GO says more.
-    depth = branches.terms.table["depth"].to_numpy()[hits.term]
-    order = np.lexsort((hits.term, -depth, hits.log_p, hits.run))
-    return pd.DataFrame({name: column[order] for name, column in hits._asdict().items()})
+    return branches.best_first(pd.DataFrame(hits._asdict()))
 
 
 def _lowest_of_shuffles(

@@ -1,163 +1,189 @@
-"""What the modules section says in words."""
+"""What the modules section finds, and how to read it."""
+
+import numpy as np
+import pandas as pd
 
 from reportgen.analyses.brevity import two_or_three
-from reportgen.analyses.clinic.analysis import TOO_FEW, Associations
-from reportgen.analyses.clinic.findings import describe
-from reportgen.analyses.modules.analysis import EXPRESSION_BINS, Modules
-from reportgen.stats.corrections import ALPHA
-from reportgen.study import Prepared
-from reportgen.wording import count, listing, p_text
+from reportgen.analyses.clinic.analysis import Associations
+from reportgen.analyses.clinic.findings import describe_plainly
+from reportgen.analyses.clinic.survival_findings import survival_findings
+from reportgen.analyses.modules.analysis import Modules
+from reportgen.analyses.modules.methods import PER_BRANCH
+from reportgen.samples import Samples
+from reportgen.wording import count, listing
 
-_FEW_SAMPLES = 8  # below this, unrelated genes often correlate at 0.8
+FEW_SAMPLES = 12  # below this, unrelated genes often correlate at 0.8
+_RETOLD = 0.6  # the share of an eigengene's variance between groups, adjusted for their number
 _WORDS_FOR_NAMES = 22
+_MOST_DRIVEN = 4
 
-_DISTANCES = {"direct": "1 − r", "inverse": "1 + r", "absolute": "1 − |r|"}
 _BEHAVIOURS = {
     "direct": "move together",
     "inverse": "move against each other",
     "absolute": "move together or against each other",
 }
-_SCORES = {
-    "best": "the −log10 p of their best term",
-    "weighted": "the sum of −log10 p over their significant terms, divided by their size",
-    "f1": "the best F1 score of their significant terms",
-}
-_PER_BRANCH = {
-    "scs": "corrected within each branch by g:SCS",
-    "bonferroni": "corrected within each branch by Bonferroni's method",
-    "BH": "corrected within each branch by Benjamini and Hochberg's method",
-    "none": "not corrected",
-}
 
 
-def distance(modules: Modules) -> str:
-    return _DISTANCES[modules.options.measure]
+def is_small(samples: Samples) -> bool:
+    """Tell whether a study has so few samples, or so plain a design, that modules add little."""
+    return samples.is_experiment or len(samples.names) < FEW_SAMPLES
+
+
+def findings(modules: Modules, samples: Samples, grid: Associations) -> tuple[list[str], int]:
+    """Return the findings, and how many of the first belong in the brief."""
+    if modules.table.empty:
+        return [_nothing_found(modules)], 1
+    first = _what_was_found(modules)
+    survival = survival_findings(grid, _qualified_names(modules), noun="module")
+    plain, other = _variable_findings(modules, grid)
+    if is_small(samples):
+        brief = [f"{first} {_design_finding(modules, samples)}".strip(), *survival]
+        other = [*plain, *other]
+    else:
+        brief = [first, *plain, *survival]
+    return [
+        *brief,
+        *other,
+        *_driver_finding(modules, 1 if is_small(samples) else _MOST_DRIVEN),
+    ], len(brief)
 
 
 def _criterion(modules: Modules) -> str:
     options = modules.options
-    if options.correction == "tree":
-        return f"p\u00a0≤\u00a0{options.significance:g} after correcting for the whole search"
-    return f"p\u00a0≤\u00a0{options.significance:g}, not corrected for searching the tree"
+    searched = "after correcting" if options.correction == "tree" else "not corrected"
+    return f"p\u00a0≤\u00a0{options.significance:g}, {searched} for searching all the genes"
 
 
-def findings(modules: Modules, grid: Associations) -> list[str]:
-    table, genes = modules.table, count(len(modules.tree.order), "gene")
-    behave = _BEHAVIOURS[modules.options.measure]
-    if table.empty:
+def _nothing_found(modules: Modules) -> str:
+    options, n_samples = modules.options, len(modules.eigengenes)
+    start = f"No module was found: among {count(len(modules.tree_rows), 'gene')}, no group"
+    moves = _BEHAVIOURS[options.measure].replace("move", "moves")
+    if options.published:
+        return f"{start} that {moves} is significantly enriched for a term ({_criterion(modules)})."
+    text = f"{start} {moves} more tightly than chance could explain."
+    if n_samples < FEW_SAMPLES:
+        text += f" With {n_samples} samples, only a large and tight group could."
+    if n := len(modules.parts):
+        text += (
+            f" {count(n, 'cluster of genes is', 'clusters of genes are')} rich in a term, most "
+            f"clearly {modules.parts['term_name'].iloc[0]}, but too unstable to be a module."
+        )
+    return text
+
+
+def _what_was_found(modules: Modules) -> str:
+    table, genes = modules.table, count(len(modules.tree_rows), "gene")
+    behave, trends = _BEHAVIOURS[modules.options.measure], int(table["broad_trend"].sum())
+    kinds = [(len(table) - trends, "module"), (trends, "broad trend")]
+    text = (
+        f"The {genes} hold {listing(count(n, kind) for n, kind in kinds if n)}: "
+        f"{'groups' if len(table) > 1 else 'a group'} of genes that {behave}"
+        f"{' and share a term' * modules.options.published} ({_criterion(modules)})."
+    )
+    if names := [f"{row.label} ({row.module})" for row in table[table["headline"]].itertuples()]:
+        start = "It is" if len(table) == 1 else "The clearest " + ("are" if names[1:] else "is")
+        return f"{text} {start} {two_or_three(names, _WORDS_FOR_NAMES)}."
+    sound = table[~table["may_reflect_level"] & table["broad_trend"] & (table["one_sample"] == "")]
+    if len(sound):
+        return f"{text} The clearest is a {sound['label'].iloc[0]} ({sound['module'].iloc[0]})."
+    doubts = {
+        "may only reflect expression level": table["may_reflect_level"].any(),
+        "rests on one sample": (table["one_sample"] != "").any(),
+        "loses most of its genes on resampling": (~table["stable"]).any(),
+    }
+    each = "Each" if len(table) > 1 else "It"
+    return f"{text} {each} {listing((doubt for doubt in doubts if doubts[doubt]), last='or')}."
+
+
+def _qualified_names(modules: Modules) -> dict[str, str]:
+    level = "; may only reflect expression level"
+    return {
+        row["module"]: f"{row['module']} ({row['label']}{level * row['may_reflect_level']})"
+        for row in modules.table.to_dict("records")
+    }
+
+
+def _design_finding(modules: Modules, samples: Samples) -> str:
+    """Say how many modules only differ between the groups. That is a description, not a test."""
+    table, n_samples = samples.table, len(samples.names)
+    factors = list(samples.factors) or [n for n in samples.variables if table[n].dtype != float][:1]
+    rough = f"With {n_samples} samples, a gene's place in a module is uncertain."
+    rough *= n_samples < FEW_SAMPLES
+    if not factors:
+        return rough
+    cells = table.groupby(factors, observed=True, dropna=False).ngroup().to_numpy()
+    spare = n_samples - len(np.unique(cells))
+    if spare < 2:
+        return rough
+    within = modules.eigengenes - modules.eigengenes.groupby(cells).transform("mean")
+    retold = int((within.pow(2).sum() / spare <= 1 - _RETOLD).sum())
+    n, groups = len(modules.table), f"between the groups of {listing(factors)}"
+    if n == 1:
+        return f"It {'mostly retells' if retold else 'is not'} the difference {groups}. {rough}"
+    if not retold:
+        return f"None is mainly a difference {groups}. {rough}"
+    verb = "retells" if retold == 1 else "retell"
+    which = "All" if retold == n else f"Of the {n:,}, {retold:,}"
+    return f"{which} mostly {verb} the differences {groups}. {rough}"
+
+
+def _variable_findings(modules: Modules, grid: Associations) -> tuple[list[str], list[str]]:
+    """Return a finding on the variables of the samples: one for the brief, or one that is not."""
+    tests = Associations(grid.table[grid.table["kind"] != "survival"])
+    headline = modules.table.loc[modules.table["headline"], "module"]
+    if len(best := tests.significant()):
+        n = tests.table.loc[tests.table["significant"], "against"].nunique()
+        text = f"{count(n, 'module follows', 'modules follow')} "
+        text += f"{listing(best['variable'], 5, 'or')}."
+        strong = tests.substantial(*headline) if len(headline) else pd.DataFrame()
+        if strong.empty:
+            return [], [text]
+        top = strong.iloc[0]
+        clearest = f"{top['against']} ({modules.labels[top['against']]})"
+        clearest += f" follows {describe_plainly(top)}."
         return [
-            f"No module was found: among {genes}, no group that "
-            f"{behave.replace('move', 'moves')} is significantly enriched for a term "
-            f"({_criterion(modules)})."
-        ]
-    names = [f"{row.label} ({row.module})" for row in table.head(3).itertuples()]
-    many = len(table) > 1
-    return [
-        f"Among {genes}, {count(len(table), 'module')} ({'groups' if many else 'a group'} of genes "
-        f"that {behave}) {'are' if many else 'is'} enriched for a known function or gene set "
-        f"({_criterion(modules)}).",
-        f"{'The strongest are' if many else 'It is'} {two_or_three(names, _WORDS_FOR_NAMES)}.",
-        *_clinical_finding(modules, grid),
-    ]
+            f"Module {clearest}" if n == len(best) == 1 else f"{text} Above all, {clearest}"
+        ], []
+    if len(tests.tested):
+        tested = listing(tests.tested["variable"].unique(), 5, "or")
+        return [], [f"No module is significantly associated with {tested}."]
+    untested = listing(tests.too_few["variable"].unique(), 5, "or")
+    return [], [f"There are too few samples to test the modules against {untested}."] * (
+        not tests.too_few.empty
+    )
 
 
-def _clinical_finding(modules: Modules, grid: Associations) -> list[str]:
-    best = grid.significant()
-    if len(best):
-        n = grid.table.loc[grid.table["adjusted_p_value"] <= ALPHA, "against"].nunique()
-        top = best.iloc[0]
-        clearest = f"{top['against']} ({modules.labels[top['against']]}) follows {describe(top)}"
-        if n == 1 and len(best) == 1:
-            return [f"Module {clearest}."]
-        return [
-            f"{count(n, 'module')} {'follows' if n == 1 else 'follow'} at least one clinical "
-            f"variable ({listing(best['variable'], 5)}). Most clearly, {clearest}."
-        ]
-    notes = grid.table["note"]
-    if (notes == "").any():
-        tested = grid.table.loc[notes == "", "variable"].unique()
-        return [f"No module is significantly associated with {listing(tested, 5, 'or')}."]
-    if (notes == TOO_FEW).any():
-        return ["There are too few samples to test the modules against the clinical variables."]
-    return []
+def _driver_finding(modules: Modules, most: int) -> list[str]:
+    table = modules.table[modules.table["headline"] & (modules.table["drivers"] != "")]
+    # The modules whose drivers are best supported, in their own order.
+    support = modules.drivers.groupby("module")["log10_p_value"].min()
+    table = table[table["module"].isin(support[table["module"]].nsmallest(most).index)]
+    clauses = [f"{row.module} ({row.label}) {row.drivers}" for row in table.itertuples()]
+    return [f"Judged by the genes that they hold, {'; '.join(clauses)}."] * bool(clauses)
 
 
 def cautions(modules: Modules) -> list[str]:
-    if modules.options.correction == "tree" or modules.table.empty:
+    if modules.options.correction == "tree" or modules.table.empty or not modules.search:
         return []
+    branches = count(modules.search.n_branches, "branch", "branches")
     return [
-        f"The modules' p-values are {_PER_BRANCH[modules.options.correction]}, as the spec asks. "
-        f"That does not correct for searching {count(modules.n_branches, 'branch', 'branches')}, "
-        "so weak modules may be due to chance."
+        f"The modules' p-values are {PER_BRANCH[modules.options.correction]}. That does not "
+        f"correct for searching {branches}, so weak modules may be due to chance."
     ]
-
-
-def threshold(modules: Modules) -> str:
-    """Return a sentence on what a term must reach."""
-    if modules.options.correction != "tree":
-        return f"A term counts at {_criterion(modules)}."
-    return (
-        f"To count, it must be below {p_text(min(modules.threshold, modules.options.max_p_value))}."
-    )
 
 
 def how_to_read(modules: Modules) -> str:
-    options, n_samples = modules.options, len(modules.eigengenes)
-    sentences = [
-        "Genes are joined into a tree by how they vary over the samples, and a module is a branch "
-        "that holds more genes of some term than chance would give. Its name describes some of its "
-        "genes, often a minority, and does not show that the process is active. Genes outside the "
-        "modules may still move together, with no term to show for it."
-    ]
-    if options.correction == "tree":
+    table = modules.table
+    if table.empty:
+        return ""
+    sentences = ["Genes can move together because of a process, a cell type or a batch."]
+    if (table["label_row"] >= 0).any():
         sentences.append(
-            f"The search was repeated {options.shuffles:,} times with the gene names shuffled, so "
-            f"the smallest possible adjusted p is {p_text(1 / (options.shuffles + 1))}."
+            "A term in a module's name describes some of its genes, often a minority, and does not "
+            "show that the process is active."
         )
-    if n_samples < _FEW_SAMPLES:
-        sentences.append(
-            f"With only {n_samples} samples, unrelated genes often correlate strongly by chance, "
-            "so do not rely on any one gene's place in a module."
-        )
+    if (table["label_row"] < 0).any():
+        sentences.append("Where no term fits, the most central genes give the name.")
+    if table["broad_trend"].any():
+        sentences.append("A broad trend spans hundreds of genes with no one function.")
     return " ".join(sentences)
-
-
-def methods(modules: Modules, prepared: Prepared) -> str:
-    options = modules.options
-    sizes = modules.background_sizes
-    by_source = (f"{n:,} for {name}" for name, n in zip(modules.sources, sizes, strict=False))
-    background = {
-        "annotated": f"the {sizes[0]:,} analysed genes in the annotation",
-        "all": f"all {sizes[0]:,} analysed genes",
-        "source": f"the analysed genes annotated in its source ({listing(by_source)})",
-    }[options.background]
-    gaps = ""
-    if prepared.filled is not prepared.values:
-        ranked = options.correlation == "spearman"
-        gaps = ", each gene ranked on the samples it has" if ranked else ", with gaps filled"
-    if options.correction == "tree":
-        correction = (
-            f"P-values were adjusted for the whole search by the smallest p-value in each of "
-            f"{options.shuffles:,} shuffles of the gene names on the fixed tree (Westfall and "
-            f"Young 1993), with significance at {options.significance:g} (unadjusted p below "
-            f"{p_text(modules.threshold)})."
-        )
-    else:
-        correction = (
-            f"P-values were {_PER_BRANCH[options.correction]}, with significance at "
-            f"{options.significance:g}; this does not correct for searching the tree."
-        )
-    if options.max_p_value < 1:
-        correction += f" Terms also needed an unadjusted p of at most {options.max_p_value:g}."
-    return (
-        f"All {count(len(prepared.genes), 'gene')} were clustered by exact average linkage on "
-        f"{distance(modules)}, r being {options.correlation.title()}'s correlation{gaps}. "
-        f"Following VisHiC (Krushevskaya et al. 2009), branches of {options.min_size:,} to "
-        f"{options.max_size:,} genes ({modules.n_branches:,} in all) were tested for terms of "
-        f"{options.min_term_size:,} to {options.max_term_size:,} genes ({modules.n_terms:,} in "
-        f"all) by the one-sided hypergeometric test, against {background}. {correction} Branches "
-        f"with a significant term were ranked by {_SCORES[options.score]}, and accepted as modules "
-        "unless they overlapped a better one. Each module's best term was tested again within "
-        f"{EXPRESSION_BINS} bins of mean expression. A module's eigengene is the first principal "
-        "component of its standardised genes."
-    )

@@ -1,14 +1,14 @@
 """The overview of the modules: the compact heatmap, and the same tree with every gene."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from reportgen.arrays import Floats, Ints
 from reportgen.charts.colors import DIVERGING, INK, MUTED, RULE, Ramp
-from reportgen.charts.dendrogram import draw_branches, draw_dendrogram, height_scale
+from reportgen.charts.dendrogram import Point, draw_branches, draw_dendrogram, height_scale
 from reportgen.charts.heatmap import (
     Keys,
     average_down,
@@ -20,16 +20,17 @@ from reportgen.charts.heatmap import (
 from reportgen.charts.svg import WIDTH, Canvas, text_width
 from reportgen.document import Drawing
 from reportgen.parallel import blocks
-from reportgen.stats.tree import Tree
+from reportgen.stats.linkage import average_linkage
+from reportgen.stats.rows import unit_rows
+from reportgen.stats.tree import Tree, lay_out
 from reportgen.wording import count
 
-MOST_MARKS = 32
 # Narrower than for single genes, because averaged rows are paler.
 RAMP = Ramp(DIVERGING, -2, 2)
 
-_HEIGHT = 750.0
 _TREE_RIGHT, _CELLS_LEFT, _CELLS_WIDTH = 66.0, 108.0, 284.0
-_CELLS_RIGHT = _CELLS_LEFT + _CELLS_WIDTH
+_SHORT_TREE = 50.0  # where the cells begin beside a tree of modules
+_ROWS_A_PIXEL = 8  # genes that are averaged; more would look the same
 _WEDGE = 9.0  # the width of the triangle that stands for a module's own tree
 _GAP = 2.5
 _THINNEST = 11.0
@@ -52,68 +53,82 @@ class Columns:
         return np.vstack([average_down(piece, int(most), 1) for piece in pieces])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Mark:
     """How one module is shown."""
 
-    node: int
     module: str  # M1, with any sign that the caption explains
     label: str
     aside: str  # a second line, where there is room
-    color: str
     tip: str
     link: str
+    rows: Ints  # its genes in the matrix, in the order of the tree
+    places: Ints  # and in the tree
+    eigengene: Floats
+    node: int  # where the module is a branch as it stands; else -1
 
 
 def compact_heatmap(
-    tree: Tree, values: Floats, marks: Sequence[Mark], columns: Columns, sources: dict[str, str]
+    tree: Tree, values: Floats, marks: Sequence[Mark], columns: Columns, height: float
 ) -> Drawing:
-    """Draw the modules alone, each with room for its name, and the rest of the tree as stumps."""
+    """Draw the modules alone, each with room for its name, in about `height` px.
+
+    Beside branches stands the gene tree, with the rest of it cut to stumps. Beside grown modules
+    stands the tree of their eigengenes.
+    """
+    are_branches = marks[0].node >= 0
+    if not are_branches:
+        tree = lay_out(average_linkage(unit_rows(np.array([mark.eigengene for mark in marks]))))
+        marks = [replace(mark, node=i) for i, mark in enumerate(marks)]
     marks = sorted(marks, key=lambda mark: tree.starts[mark.node])
     nodes = np.array([mark.node for mark in marks])
-    canvas, top, room = _begin(columns, sources)
-    heights = row_heights(tree.sizes[nodes], room)
+    left = _CELLS_LEFT if are_branches else _SHORT_TREE
+    canvas, top, room = _begin(columns, left, height)
+    heights = row_heights(np.array([len(mark.rows) for mark in marks]), room)
     tops = top + np.cumsum(heights + _GAP) - heights - _GAP
-    for mark, y, height in zip(marks, tops, heights, strict=True):
-        rows = columns.profiles(values, tree.leaves(mark.node), _CELLS_WIDTH)
-        bands = average_down(rows, int(height / 2), 0)
+    right = left + _CELLS_WIDTH
+    for mark, y, thick in zip(marks, tops, heights, strict=True):
+        rows = columns.profiles(values, mark.rows, _CELLS_WIDTH)
+        bands = average_down(rows, int(thick / 2), 0)
         with canvas.group(tip=mark.tip, link=mark.link):
             # Gives the whole row to the pointer.
-            canvas.rect(_CELLS_RIGHT, y, WIDTH - _CELLS_RIGHT, height, fill="white")
-            draw_cells(canvas, bands, _CELLS_LEFT, y, _CELLS_WIDTH, height, RAMP)
-            edge, middle = _CELLS_LEFT - 1.5, y + height / 2
-            wedge = f"M{edge - _WEDGE} {middle:.1f}L{edge} {y:.1f}v{height:.1f}z"
-            canvas.path(wedge, "none", mark.color)
-            canvas.rect(_CELLS_RIGHT + 1.5, y, 3.5, height, fill=mark.color)
-            _draw_name(canvas, mark, len(rows), _CELLS_RIGHT + 10, middle, height + _GAP)
-    _draw_cut_tree(canvas, tree, nodes, tops, heights)
-    return _finish(canvas, tops[-1] + heights[-1], columns, sources)
+            canvas.rect(right, y, WIDTH - right, thick, fill="white")
+            draw_cells(canvas, bands, left, y, _CELLS_WIDTH, thick, RAMP)
+            edge, middle = left - 1.5, y + thick / 2
+            wedge = f"M{edge - _WEDGE} {middle:.1f}L{edge} {y:.1f}v{thick:.1f}z"
+            canvas.path(wedge, "none", RULE)
+            _draw_name(canvas, mark, right + 6, middle, thick + _GAP)
+    tip_x = left - 0.5 - _WEDGE
+    tips = {int(node): (tip_x, y) for node, y in zip(nodes, tops + heights / 2, strict=True)}
+    if are_branches:
+        _draw_cut_tree(canvas, tree, tips, tops, heights)
+    else:
+        x_of = height_scale(0, tree.heights[tree.root], 2, tip_x)
+        draw_branches(canvas, tree, tree.root, tips, x_of)
+    return _finish(canvas, columns, left, top, tops[-1] + heights[-1])
 
 
 def whole_heatmap(
-    tree: Tree, values: Floats, marks: Sequence[Mark], columns: Columns, sources: dict[str, str]
+    tree: Tree, tree_rows: Ints, values: Floats, marks: Sequence[Mark], columns: Columns
 ) -> Drawing:
-    """Draw every gene at one scale, with a line from each module to its name."""
-    marks = sorted(marks, key=lambda mark: tree.starts[mark.node])
-    canvas, top, room = _begin(columns, sources)
-    height = min(room, max(400.0, 18.0 * len(marks)))
-    step = height / len(values)
-    rows = columns.profiles(values, tree.order, _CELLS_WIDTH)
+    """Draw every gene at one scale, with a line from the middle of each module to its name."""
+    marks = sorted(marks, key=lambda mark: mark.places[len(mark.places) // 2])
+    canvas, top, _ = _begin(columns, _CELLS_LEFT, 0)
+    height = max(260.0, 14.0 * len(marks))
+    step, right = height / len(tree_rows), _CELLS_LEFT + _CELLS_WIDTH
+    shown = tree_rows[tree.order][:: -(-len(tree_rows) // int(_ROWS_A_PIXEL * height))]
+    rows = columns.profiles(values, shown, _CELLS_WIDTH)
     draw_cells(canvas, rows, _CELLS_LEFT, top, _CELLS_WIDTH, height, RAMP)
     draw_dendrogram(canvas, tree, tree.root, 0, top, _CELLS_LEFT - 2, height)
-    nodes = [mark.node for mark in marks]
-    middles = top + (tree.starts[nodes] + tree.sizes[nodes] / 2) * step
+    middles = top + step * np.array([mark.places[len(mark.places) // 2] for mark in marks])
     spacing = min(14.0, height / max(len(marks), 1))
     places = _spread(middles, spacing, top + spacing / 2, top + height - spacing / 2)
     for mark, middle, y in zip(marks, middles, places, strict=True):
-        size = tree.sizes[mark.node]
-        thickness = max(size * step, 1.0)
         with canvas.group(tip=mark.tip, link=mark.link):
-            canvas.rect(_CELLS_RIGHT + 1.5, middle - thickness / 2, 3.5, thickness, fill=mark.color)
-            leader = f"M{_CELLS_RIGHT + 5} {middle:.1f}h3L{_CELLS_RIGHT + 24} {y:.1f}h3"
-            canvas.path(leader, mark.color, stroke_width=0.8)
-            _draw_name(canvas, mark, size, _CELLS_RIGHT + 30, y, spacing)
-    return _finish(canvas, top + height, columns, sources)
+            leader = f"M{right + 1} {middle:.1f}h5L{right + 24} {y:.1f}h3"
+            canvas.path(leader, MUTED, stroke_width=0.8)
+            _draw_name(canvas, mark, right + 30, y, spacing)
+    return _finish(canvas, columns, _CELLS_LEFT, top, top + height)
 
 
 def row_heights(sizes: Ints, room: float) -> Floats:
@@ -133,33 +148,31 @@ def _spread(wanted: Floats, spacing: float, low: float, high: float) -> Floats:
     return np.clip(between, low, high - steps.max(initial=0)) + steps
 
 
-def _begin(columns: Columns, sources: dict[str, str]) -> tuple[Canvas, float, float]:
+def _begin(columns: Columns, left: float, height: float) -> tuple[Canvas, float, float]:
     """Draw what stands above the cells. Return the y of the cells, and the room for them."""
     canvas = Canvas()
-    top = draw_tracks(canvas, columns.tracks, _CELLS_LEFT, 1, _CELLS_WIDTH, 200) + 2
-    top = max(top, 27.0)
-    if sources:
-        canvas.text(WIDTH - 1, top - 8, "genes", size=_SMALL, anchor="end", fill=MUTED)
-    return canvas, top, _HEIGHT - top - _draw_foot(Canvas(), 0, columns, sources)
+    top = max(draw_tracks(canvas, columns.tracks, left, 1, _CELLS_WIDTH, 200) + 2, 27.0)
+    return canvas, top, height - top - _draw_foot(Canvas(), columns, left, 0)
 
 
-def _draw_foot(canvas: Canvas, y: float, columns: Columns, sources: dict[str, str]) -> float:
-    keys = Keys(canvas, draw_column_labels(canvas, columns.names, _CELLS_LEFT, y, _CELLS_WIDTH) + 9)
-    keys.ramp("expression (SD from the gene's mean)", RAMP)
-    if sources:
-        keys.levels("source", sources)
+def _draw_foot(canvas: Canvas, columns: Columns, left: float, y: float) -> float:
+    # Under tracks that give their groups, the names of the samples are not worth the room.
+    names = () if len(columns.tracks.columns) else columns.names
+    keys = Keys(canvas, draw_column_labels(canvas, names, left, y, _CELLS_WIDTH) + 5)
+    keys.ramp("SD from the gene's mean", RAMP)
     keys.tracks(columns.tracks)
     return keys.bottom
 
 
-def _finish(canvas: Canvas, y: float, columns: Columns, sources: dict[str, str]) -> Drawing:
-    return canvas.drawing(_draw_foot(canvas, y, columns, sources))
+def _finish(canvas: Canvas, columns: Columns, left: float, top: float, bottom: float) -> Drawing:
+    canvas.name_grid((left, top, _CELLS_WIDTH, bottom - top), columns=columns.names)
+    return canvas.drawing(_draw_foot(canvas, columns, left, bottom))
 
 
-def _draw_name(canvas: Canvas, mark: Mark, size: int, x: float, y: float, height: float) -> None:
+def _draw_name(canvas: Canvas, mark: Mark, x: float, y: float, height: float) -> None:
     """Write a module's name and size, on two lines if they are needed and there is room."""
-    left = x + 30
-    width = WIDTH - left - text_width(f"{size:,}", _SMALL + 1) - 6
+    left, size = x + 32, count(len(mark.rows), "gene")
+    width = WIDTH - left - text_width(size, _SMALL) - 6
     first, rest = mark.label, ""
     if height >= _TWO_LINES - 2 and text_width(first, _NAME) > width:
         words = first.split(" ")
@@ -171,7 +184,7 @@ def _draw_name(canvas: Canvas, mark: Mark, size: int, x: float, y: float, height
         y -= 5
     canvas.text(x, y, mark.module, size=_NAME, bold=True)
     canvas.text(left, y, first, size=_NAME, max_width=width)
-    canvas.text(WIDTH - 1, y, f"{size:,}", size=_SMALL + 1, anchor="end", fill=MUTED)
+    canvas.text(WIDTH - 1, y, size, size=_SMALL, anchor="end", fill=MUTED)
     if rest or aside:
         font, fill = (_NAME, INK) if rest else (_SMALL, MUTED)
         canvas.text(left, y + 10.5, rest or aside, size=font, fill=fill, max_width=width)
@@ -184,14 +197,15 @@ def _lowest_fork(tree: Tree, nodes: Ints) -> int:
     return int(np.argmax(held > 1) if len(nodes) > 1 else nodes[0])
 
 
-def _draw_cut_tree(canvas: Canvas, tree: Tree, nodes: Ints, tops: Floats, heights: Floats) -> None:
-    """Draw the branches that lead to `nodes`, a stump for each other branch, and what they hide."""
-    tip_x = _CELLS_LEFT - 1.5 - _WEDGE
+def _draw_cut_tree(
+    canvas: Canvas, tree: Tree, tips: dict[int, Point], tops: Floats, heights: Floats
+) -> None:
+    """Draw the branches that lead to `tips`, a stump for each other branch, and what they hide."""
+    nodes, tip_x = np.array([*tips]), _CELLS_LEFT - 1.5 - _WEDGE
     stumps = tree.stumps(nodes)
     # The scale spans the forks between modules. Lower stumps gather at its end.
     low, high = tree.heights[_lowest_fork(tree, nodes)], tree.heights[tree.root]
     x_of = height_scale(low, high, 2, _TREE_RIGHT)
-    tips = {int(node): (tip_x + 1, y) for node, y in zip(nodes, tops + heights / 2, strict=True)}
     ys = draw_branches(canvas, tree, tree.root, tips, x_of)
 
     strokes = []

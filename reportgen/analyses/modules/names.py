@@ -1,45 +1,68 @@
-"""Choosing the term that names a branch, and a name for each module that no other has."""
+"""Choosing the term that names a group of genes, and a name for each module that no other has."""
+
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from reportgen.annotation import Terms
-from reportgen.arrays import Ints
+from reportgen.arrays import Bools, Ints
 
 NEAR_BEST = 0.8  # of the best term's -log p
 BROAD = 500  # genes in a term
+SHARP_ODDS = 5  # the odds ratio of a term that says something about a group
+_SHARP_SHARE = 0.05  # of the group's annotated genes that such a term holds
 
 
-def naming_order(hits: pd.DataFrame, terms: Terms) -> Ints:
-    """Return the rows of `BranchTerms.table` that could name their node, the fittest first.
+def is_sharp(hits: pd.DataFrame, terms: Terms) -> Bools:
+    """Mark the hits that describe their genes. A large group makes faint leanings significant."""
+    inside, listed = hits["overlap"].to_numpy(float), hits["list_size"].to_numpy()
+    outside = terms.sizes[hits["term"]] - inside
+    neither = hits["background_size"].to_numpy() - listed - outside
+    odds = inside * neither >= SHARP_ODDS * (listed - inside) * outside
+    return odds & (inside >= _SHARP_SHARE * listed)
 
-    The best terms of a branch usually name the same genes, and differ in p by luck. Among those
+
+def naming_order(hits: pd.DataFrame, by: str, terms: Terms) -> Ints:
+    """Return the positions of the hits that could name their node or group, the fittest first.
+
+    The best terms of a group usually name the same genes, and differ in p by luck. Among those
     near the best, a specific term goes before a broad one, and then a GO term before a pathway,
     whose name often tells of just one role of its genes.
     """
-    best = hits.groupby("node")["log_p"].transform("min")
+    best = hits.groupby(by)["log_p"].transform("min")
     near = np.flatnonzero(hits["log_p"] <= NEAR_BEST * best)
     rows = hits["term"].to_numpy()[near]
     outside_go = terms.table["depth"].to_numpy()[rows] < 0
     return near[np.lexsort((outside_go, terms.sizes[rows] > BROAD))]
 
 
-def choose_names(hits: pd.DataFrame, terms: Terms, hubs: list[str]) -> tuple[list[str], Ints]:
-    """Return each module's name, and the row of `hits` that it comes from.
+def choose_names(
+    hits: pd.DataFrame, terms: Terms, central: Sequence[Sequence[str]], broad: Bools
+) -> tuple[list[str], Ints]:
+    """Return each module's name, and the index in `hits` of the term that it comes from, or -1.
 
-    `hits` holds the modules' rows of `BranchTerms.table`, best module first, and `hubs` their most
-    central genes. A name that a better module has is passed over. If no other is near the best,
+    `hits` holds the terms that may name a `group`, and `central` each module's most central genes,
+    best module first. A name that a better module has is passed over. If no other is near the best,
     the central gene tells the two apart.
     """
-    order = naming_order(hits, terms)
-    owners = pd.factorize(hits["node"])[0][order]
+    hits = hits.take(naming_order(hits, "group", terms))
+    owners = hits["group"].to_numpy()
     term_names = terms.table["term_name"].take(hits["term"]).tolist()
-    names, rows, taken = [], [], set()
-    for module, hub in enumerate(hubs):
-        choices = order[owners == module]
-        row = next((i for i in choices if term_names[i].casefold() not in taken), choices[0])
-        name = term_names[row]
-        names.append(f"{name} ({hub})" if name.casefold() in taken else name)
-        rows.append(row)
-        taken.add(names[-1].casefold())
-    return names, np.array(rows, np.int64)
+    names, rows, taken = [], np.full(len(central), -1), set()
+    for module, genes in enumerate(central):
+        choices = np.flatnonzero(owners == module)
+        if not len(choices):
+            names.append(f"{'broad trend' if broad[module] else 'genes'} around {_pair(genes)}")
+            continue
+        choice = next((i for i in choices if term_names[i].casefold() not in taken), choices[0])
+        name, rows[module] = term_names[choice], hits.index[choice]
+        if name.casefold() in taken:
+            name = f"{name} ({genes[0]})"
+        taken.add(name.casefold())
+        names.append(f"broad trend with {name}" if broad[module] else name)
+    return names, rows
+
+
+def _pair(genes: Sequence[str]) -> str:
+    return " and ".join(genes[:2])

@@ -34,8 +34,8 @@ class RunSearch:
     sets
         Terms x genes. All its genes form the background.
     starts, stops
-        The runs, as places in an order of the genes. Two runs are nested or apart. Counts take 16
-        bits, so a run holds fewer than 65,535 genes.
+        The runs, as places in an order of the genes. Two runs are nested or apart. Counts take a
+        byte if they can, and else two, so a run holds fewer than 65,535 genes.
     """
 
     def __init__(
@@ -52,21 +52,24 @@ class RunSearch:
         run_classes, run_class = _size_classes(self._run_sizes)
         term_classes, term_class = _size_classes(self._term_sizes)
         critical = critical_counts(self._n_genes, term_classes, run_classes[:, None], log_ceiling)
-        self._critical = np.ascontiguousarray(critical.astype(np.uint16)[:, term_class])
+        self._type: type[np.unsignedinteger] = (
+            np.uint8 if self._run_sizes.max(initial=0) < 255 else np.uint16
+        )
+        self._critical = np.ascontiguousarray(critical.astype(self._type)[:, term_class])
         self._run_class = run_class
         self._places, self._levels, self._runs = _schedule(starts, stops)
 
     def find(self, order: Ints) -> Hits:
         """Return the hits when the genes stand in `order`."""
         n_terms = len(self._term_sizes)
-        saved = np.empty((self._levels.max(initial=0) + 1, n_terms), np.uint16)
+        saved = np.empty((self._levels.max(initial=0) + 1, n_terms), self._type)
         room, needed = 0, 2**14
         while needed > room:
             room = needed
             found = np.empty((3, room), np.int32)
             needed = _scan(
                 order.astype(np.uint64), self._first_term, self._terms, self._places, self._levels,
-                self._runs, self._run_class, self._critical, np.zeros(n_terms, np.uint16), saved,
+                self._runs, self._run_class, self._critical, np.zeros(n_terms, self._type), saved,
                 found,
             )  # fmt: skip
         run, term, overlap = found[:, :needed]
@@ -123,6 +126,7 @@ def _scan(
 ) -> int:  # fmt: skip
     """Write (run, term, overlap) to `found` while there is room, and return how many there are."""
     n_found = place = 0
+    wrap = counts.dtype.type  # running counts overflow, and their differences are still right
     for step in range(len(places)):
         while place < places[step]:
             gene = order[place]
@@ -138,10 +142,10 @@ def _scan(
         # With no branch in it, this loop tests many terms in one instruction.
         reached = False
         for term in range(len(counts)):
-            reached |= np.uint16(counts[term] - saved[level, term]) >= critical[row, term]
+            reached |= wrap(counts[term] - saved[level, term]) >= critical[row, term]
         if reached:
             for term in range(len(counts)):
-                overlap = np.uint16(counts[term] - saved[level, term])
+                overlap = wrap(counts[term] - saved[level, term])
                 if overlap >= critical[row, term]:
                     if n_found < found.shape[1]:
                         found[0, n_found], found[1, n_found], found[2, n_found] = run, term, overlap

@@ -1,28 +1,26 @@
 """The modules section: the compact heatmap, the modules' terms, and their ties to the clinic."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
 from reportgen.analyses.clinic.analysis import Associations
 from reportgen.analyses.clinic.grid_chart import GRID_CAPTION, association_grid
-from reportgen.analyses.columns import (
-    COUNT_KEYS,
-    P_KEYS,
-    P_VALUE,
-    TERM_KEYS,
-)
+from reportgen.analyses.clinic.survival_figures import survival_forest
+from reportgen.analyses.columns import COUNT_KEYS, P_KEYS, P_VALUE, TERM_KEYS
 from reportgen.analyses.modules import findings as text
 from reportgen.analyses.modules.analysis import Modules
-from reportgen.analyses.modules.details import ModuleView, module_details, module_views
-from reportgen.analyses.modules.map_chart import (
-    MOST_MARKS,
-    Columns,
-    Mark,
-    compact_heatmap,
-    whole_heatmap,
+from reportgen.analyses.modules.details import (
+    TERM_COLUMNS,
+    ModuleView,
+    module_details,
+    module_views,
+    term_rows,
 )
+from reportgen.analyses.modules.map_chart import Columns, Mark, compact_heatmap, whole_heatmap
+from reportgen.analyses.modules.methods import DISTANCES, methods
 from reportgen.arrays import Ints
-from reportgen.charts.colors import source_colors
 from reportgen.document import (
     Block,
     Column,
@@ -30,7 +28,6 @@ from reportgen.document import (
     Export,
     Figure,
     Heading,
-    Paragraph,
     Place,
     Rank,
     Section,
@@ -38,11 +35,16 @@ from reportgen.document import (
 )
 from reportgen.samples import Samples
 from reportgen.study import Prepared
-from reportgen.wording import count, listing, p_clause, quoted, shorten
+from reportgen.wording import count, p_clause, p_text, shorten
 
-_MOST_DETAILS = 60
-_MOST_IN_GRID = 32
+MOST_MARKS = 40  # modules in a figure of the HTML page
+_KEY_MARKS, _KEY_HEIGHT = 12, 260.0
+_FOLLOWING = 3  # places in the key figure for the modules that follow the samples' variables most
+_MOST_DETAILS = 100
+_MOST_IN_GRID = 24
 _LEVEL_MARK = "†"
+_LEVEL_NOTE = f" {_LEVEL_MARK} May only reflect expression level."
+_CELLS = "Columns are samples; red is above a gene's mean and blue below."
 
 
 def modules_section(
@@ -57,34 +59,37 @@ def modules_section(
 ) -> Section:
     names = [samples.names[i] for i in column_order]
     columns = Columns(column_order, names, tracks.reindex(names))
-    grid = grid or Associations()
+    grid, search = grid or Associations(), modules.search
     views = module_views(modules, grid, _MOST_DETAILS)
-    blocks = _overview(modules, views, prepared, columns)
+    blocks = _heatmaps(modules, views, grid, prepared, columns)
     if views:
-        blocks += [*_module_table(modules, views, coherence), *_grid(modules, grid)]
+        rank = Rank.EVIDENCE if text.is_small(samples) else Rank.KEY
+        blocks.insert(1, _module_table(modules, views, coherence, rank))
+        blocks += _clinic(modules, grid)
         detailed = views[:_MOST_DETAILS]
-        title = (
-            "Each module" if len(detailed) == len(views) else f"The first {len(detailed)} modules"
-        )
+        title = "Each module" if detailed == views else f"The first {len(detailed)} modules"
         blocks.append(Heading(title, "each-module", rank=Rank.DETAIL))
-        blocks += module_details(modules, detailed, prepared, columns)
+        blocks += [module_details(modules, view, prepared, columns) for view in detailed]
+    findings, in_brief = text.findings(modules, samples, grid)
     return Section(
         id="modules",
         title="Modules",
-        findings=text.findings(modules, grid),
-        blocks=blocks,
-        in_brief=2,
+        findings=findings,
+        blocks=[*blocks, *_other_branches(modules)],
+        in_brief=in_brief,
         how_to_read=text.how_to_read(modules),
         cautions=text.cautions(modules),
-        methods=text.methods(modules, prepared),
+        methods=methods(modules, prepared),
         exports=_exports(modules, prepared),
         headline={
             "n_modules": len(views),
+            "n_broad_trends": int(modules.table["broad_trend"].sum()),
             "n_genes_in_modules": len(modules.genes),
-            "n_branches_tested": modules.n_branches,
-            "n_terms_tested": modules.n_terms,
+            "n_branches_tested": search.n_branches if search else 0,
+            "n_terms_tested": search.n_terms if search else 0,
+            "method": "published" if modules.options.published else "default",
             "correction": modules.options.correction,
-            "p_value_threshold": None if np.isnan(modules.threshold) else modules.threshold,
+            "p_value_threshold": search.threshold if search and search.threshold > 0 else None,
             "names": modules.labels,
         },
         places=[
@@ -99,121 +104,125 @@ def modules_section(
     )
 
 
-def _overview(
-    modules: Modules, views: list[ModuleView], prepared: Prepared, columns: Columns
+def _heatmaps(
+    modules: Modules,
+    views: list[ModuleView],
+    grid: Associations,
+    prepared: Prepared,
+    columns: Columns,
 ) -> list[Block]:
-    """Return the main heatmap and, folded away, the one that was not asked for."""
-    shown = views[:MOST_MARKS]
-    colors = source_colors(modules.sources)
-    marks = [_mark(view, colors) for view in shown]
-    used = {view.naming["source"] for view in shown}
-    sources = {source: color for source, color in colors.items() if source in used}
-    drawn = (modules.tree, prepared.values, marks, columns, sources)
-
-    cells = "Columns are samples; red is above a gene's mean and blue below. "
-    named = "Colours mark the source of each name; small print gives example genes or parts."
-    if len(shown) < len(views):
-        named += f" Only the best {len(shown)} of the {len(views):,} modules are shown."
-    if any(view.row["may_reflect_level"] for view in shown):
-        named += f" {_LEVEL_MARK} May only reflect expression level."
-    if modules.options.correction != "tree":
-        named += " The p-values are not corrected for searching the tree."
+    """Return the main heatmap and, folded away, those with more modules and with every gene."""
+    places = np.zeros(len(prepared.genes), int)
+    places[modules.tree_rows] = modules.tree.starts[: len(modules.tree_rows)]
+    marks = {view.module: _mark(modules, view, places) for view in views}
+    many = list(marks.values())[:MOST_MARKS]
     is_main = not modules.options.compress
     whole = Figure(
         "compact-heatmap" if is_main and views else "gene-tree",
-        f"The tree of all {count(len(prepared.genes), 'gene')}.",
-        f"Rows are genes, and neighbours are averaged where they do not fit. {cells}"
-        + (named if views else ""),
-        whole_heatmap(*drawn),
-        rank=Rank.EVIDENCE if is_main or views else Rank.DETAIL,
+        f"The tree of all {count(len(modules.tree_rows), 'gene')}.",
+        f"Rows are genes, and neighbours are averaged where they do not fit. {_CELLS}"
+        + " A line points to the middle of each module." * bool(many)
+        + _notes(many, len(views)),
+        whole_heatmap(modules.tree, modules.tree_rows, prepared.values, many, columns),
+        rank=Rank.EVIDENCE if is_main else Rank.DETAIL,
     )
     if is_main or not views:
         return [whole]
-    compact = Figure(
-        "compact-heatmap",
-        f"{count(len(prepared.genes), 'gene')}, reduced to {count(len(views), 'module')}.",
-        "Each band is a module; its height grows with the logarithm of its number of genes. "
-        f"{cells}{named} On the left is the gene tree (distance {text.distance(modules)}): "
-        "stumps mark the branches cut away, and grey numbers count the genes hidden between bands.",
-        compact_heatmap(*drawn),
-    )
-    return [compact, Details("whole-tree", "The same tree with nothing hidden", [whole])]
+
+    def compact(name: str, title: str, shown: list[Mark], height: float, rank: Rank) -> Figure:
+        tree = "The tree joins modules with like patterns."
+        if modules.options.published:
+            tree = (
+                f"On the left is the gene tree (distance {DISTANCES[modules.options.measure]}): "
+                "stumps mark the branches cut away, and grey numbers count their genes."
+            )
+        caption = f"Each band is a module. {_CELLS}{f' {tree}' * (len(shown) > 1)}"
+        drawing = compact_heatmap(modules.tree, prepared.values, shown, columns, height)
+        return Figure(name, title, caption + _notes(shown, len(views)), drawing, rank)
+
+    key = [marks[module] for module in _key_modules(modules, grid)]
+    blocks: list[Block] = [
+        compact("compact-heatmap", "Genes that move together.", key, _KEY_HEIGHT, Rank.KEY)
+    ]
+    if len(many) > len(key):
+        more = compact("all-modules", "The modules.", many, 120 + 26.0 * len(many), Rank.DETAIL)
+        blocks.append(Details("more-modules", f"A heatmap of {len(many)} modules", [more]))
+    return [*blocks, Details("whole-tree", "The tree of all genes", [whole])]
 
 
-def _mark(view: ModuleView, colors: dict[str, str]) -> Mark:
+def _key_modules(modules: Modules, grid: Associations) -> list[str]:
+    """Return the best modules, with room kept for those that follow the samples' variables most."""
+    table = modules.table
+    sound = table.loc[table["headline"], "module"].tolist()
+    following = grid.significant(*sound)["against"].drop_duplicates().head(_FOLLOWING)
+    return list(dict.fromkeys([*following, *sound, *table["module"]]))[:_KEY_MARKS]
+
+
+def _notes(shown: Sequence[Mark], n_modules: int) -> str:
+    some = f" {len(shown)} of the {n_modules:,} are shown." * (len(shown) < n_modules)
+    return some + _LEVEL_NOTE * any(mark.module.endswith(_LEVEL_MARK) for mark in shown)
+
+
+def _mark(modules: Modules, view: ModuleView, places: Ints) -> Mark:
     lines = [f"{view.module}: {view.label} ({count(len(view.genes), 'gene')})"]
     lines += [
         f"{term['term_name']} ({term['source']}): {count(term['overlap'], 'gene')}, "
         + p_clause(term["p_value"], log10_p=term["log10_p_value"])
-        for term in view.lead_terms[:5]
+        for term in view.lead_terms[:3]
     ]
-    in_term = set(view.naming["genes"].split(", "))
-    own = (view.naming["term"], view.row["term"])
-    others = list(dict.fromkeys(p["term_name"] for p in view.parts if p["term"] not in own))
-    examples = ", ".join([gene for gene in view.genes if gene in in_term][:4])
+    rows = view.gene_rows[np.argsort(places[view.gene_rows])]
+    named = view.row["label_row"] >= 0
     return Mark(
-        node=view.row["node"],
         module=view.module + _LEVEL_MARK * view.row["may_reflect_level"],
         label=view.label,
-        aside=f"holds {'; '.join(others[:2])}" if others else examples,
-        color=colors[view.naming["source"]],
+        aside=view.row["central_genes"] if named else view.row["drivers"],
         tip="\n".join([*lines, f"Most central: {', '.join(view.genes[:5])}"]),
         link=view.link,
+        rows=rows,
+        places=places[rows],
+        eigengene=modules.eigengenes[view.module].to_numpy(np.float64),
+        node=view.row.get("node", -1),
     )
 
 
 def _module_table(
-    modules: Modules, views: list[ModuleView], coherence: pd.Series | None
-) -> list[Block]:
-    flagged = modules.table["may_reflect_level"]
-    data = modules.naming_terms.assign(
-        label=modules.table["label"].mask(flagged, modules.table["label"] + f" {_LEVEL_MARK}"),
-        size=modules.table["size"],
-        mean_correlation=modules.table["mean_correlation"],
+    modules: Modules, views: list[ModuleView], coherence: pd.Series | None, rank: Rank
+) -> Table:
+    table, flagged = modules.table, modules.table["may_reflect_level"]
+    naming = modules.naming_terms[["source", "term_id", "url", "p_value", "log10_p_value"]]
+    data = table[["module", "size", "mean_correlation", "stability", "drivers"]].assign(
+        **naming.fillna({"url": ""}),
+        label=table["label"].mask(flagged, table["label"] + f" {_LEVEL_MARK}"),
         link=[view.link for view in views],
-        central=[", ".join(view.genes[:3]) for view in views],
+        genes=table["central_genes"],
     )
     columns = [
         Column("module", "Module", link="link"),
         Column("label", "Name", link="url"),
         Column("size", "Genes", "integer"),
-        Column("overlap", "In term", "integer"),
-        P_VALUE,
-        Column("mean_correlation", "Mean r", "number"),
-        Column("central", "Most central genes"),
+        Column("genes", "Most central"),
+        Column("mean_correlation", "Mean r", "number", rank=Rank.DETAIL),
+        Column("stability", "Stability", "percent"),
     ]
-    caption = (
-        f"{quoted('In term')} counts the module's genes in the term that names it, and p is "
-        f"that term's, before correction. {text.threshold(modules)} Mean r is the average "
-        "correlation between the module's genes."
-    )
-    if coherence is not None:
-        data["coherence"] = coherence.reindex(modules.lead_terms()).to_numpy()
-        columns.insert(-1, Column("coherence", "Coherence", "number", decimals=0, rank=Rank.DETAIL))
-    blocks: list[Block] = [
-        Table(
-            "module-table",
-            "The modules, best first.",
-            data,
-            columns,
-            caption,
-            "modules",
-            200,
-            Rank.KEY,
-        )
-    ]
-    if flagged.any():
-        note = (
-            f"{_LEVEL_MARK} {listing(modules.table.loc[flagged, 'module'], 12)} may only reflect "
-            "expression level. The genes of some terms are simply strongly or weakly expressed, "
-            "and against genes of like level the best term is no longer significant."
-        )
-        blocks.append(Paragraph(note, "note"))
-    return blocks
+    caption = "Stability is the share of its genes that a module keeps when samples are resampled."
+    if modules.search and naming["p_value"].notna().any():
+        columns.append(P_VALUE)
+        caption += " The p is that of the term in the name, before correction"
+        limit = min(modules.search.threshold, modules.options.max_p_value)
+        caption += f"; it must be below {p_text(limit)}." if limit > 0 else "."
+        if coherence is not None:
+            keys = pd.MultiIndex.from_frame(naming[["source", "term_id"]])
+            data["coherence"] = coherence.reindex(keys).to_numpy()
+            columns.append(Column("coherence", "Coherence", "number", 0, rank=Rank.DETAIL))
+    if (table["drivers"] != "").any():
+        columns.append(Column("drivers", "Clues"))
+        caption += " Clues come from known targets, cell markers and positions among its genes."
+    caption += _LEVEL_NOTE * bool(flagged.any())
+    return Table("module-table", "The modules.", data, columns, caption, "modules", 200, rank)
 
 
-def _grid(modules: Modules, grid: Associations) -> list[Block]:
-    if not (grid.table["note"] == "").any():
+def _clinic(modules: Modules, grid: Associations) -> list[Block]:
+    if grid.tested.empty:
         return []
     labels = {name: f"{name} {shorten(label, 40)}" for name, label in modules.labels.items()}
     caption = (
@@ -222,38 +231,53 @@ def _grid(modules: Modules, grid: Associations) -> list[Block]:
     )
     if len(labels) > _MOST_IN_GRID:
         caption += f" The {_MOST_IN_GRID} modules with the smallest p-values are shown."
-    drawing = association_grid(grid.table, labels=labels, most_targets=_MOST_IN_GRID)
-    return [Figure("module-grid", "Modules against the clinical variables.", caption, drawing)]
+    figure = Figure(
+        "module-grid",
+        "Modules against the variables of the samples.",
+        caption,
+        association_grid(grid.table, labels=labels, most_targets=_MOST_IN_GRID),
+        Rank.EVIDENCE if grid.table["significant"].any() else Rank.DETAIL,
+    )
+    return [figure, *survival_forest(grid, labels, id="module-survival", noun="module")]
+
+
+def _other_branches(modules: Modules) -> list[Block]:
+    parts = modules.parts[modules.parts["module"] == ""]
+    table = Table(
+        "other-branches",
+        "Branches of the gene tree that are rich in a term, but are no modules.",
+        term_rows(parts.to_dict("records")),
+        [Column("size", "Branch size", "integer"), *TERM_COLUMNS],
+        "The term's genes do lie together, but the branch changes when the samples are resampled, "
+        "or follows much the same pattern as a module.",
+        "module_parts",
+        rank=Rank.DETAIL,
+    )
+    return [table] * (not parts.empty)
 
 
 def _exports(modules: Modules, prepared: Prepared) -> list[Export]:
-    naming = modules.naming_terms
-    table = modules.table.assign(
+    table = modules.table.astype(dict.fromkeys(COUNT_KEYS[:-1], "Int64")).assign(
         name=modules.table["label"],
-        name_term_id=naming["term_id"],
+        name_term_id=modules.naming_terms["term_id"],
         eigengene_variance_share=modules.table["explained"],
         p_value_given_level=modules.table["level_p_value"],
     )
     extras = ["name", "name_term_id", "mean_correlation", "eigengene_variance_share"]
-    extras += ["p_value_given_level", "may_reflect_level"]
+    extras += ["p_value_given_level", "may_reflect_level", "central_genes", "stability"]
+    extras += ["tightness_p_value", "broad_trend", "one_sample", "drivers"]
     terms = modules.terms.assign(folded_into=modules.terms["term_id"].array[modules.terms["lead"]])
-    tree = modules.tree
-    owners = np.array([*modules.table["module"], ""])[tree.owners(modules.table["node"].to_numpy())]
-    order = prepared.genes[["gene", "gene_id"]].assign(module=owners).take(tree.order)
+    owners = modules.genes.set_index("row")["module"].reindex(prepared.genes.index, fill_value="")
+    order = prepared.genes[["gene", "gene_id"]].assign(module=owners)
+    tested = [*TERM_KEYS, *COUNT_KEYS, *P_KEYS]
     return [
         Export(
             "modules", table[["module", "size", "score", *TERM_KEYS, *P_KEYS, *COUNT_KEYS, *extras]]
         ),
         Export("module_genes", modules.genes.drop(columns="row")),
-        Export(
-            "module_terms",
-            terms[["module", *TERM_KEYS, *COUNT_KEYS, *P_KEYS, "folded_into", "genes"]],
-        ),
-        Export(
-            "module_parts",
-            modules.parts[["module", "size", *TERM_KEYS, *COUNT_KEYS, *P_KEYS, "genes"]],
-            False,
-        ),
+        Export("module_terms", terms[["module", *tested, "folded_into", "genes"]]),
+        Export("module_drivers", modules.drivers[["module", "driver", *tested, "genes"]]),
+        Export("module_parts", modules.parts[["module", "size", *tested, "genes"]], False),
         Export("module_eigengenes", modules.eigengenes.reset_index(names="sample"), False),
-        Export("gene_order", order, False),
+        Export("gene_order", order.take(modules.tree_rows[modules.tree.order]), False),
     ]

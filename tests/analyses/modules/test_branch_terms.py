@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from scipy import sparse
 from scipy.stats import false_discovery_control, hypergeom
 
+from reportgen.analyses.expression_level import quantile_bins, stratified_tail
 from reportgen.analyses.modules import branch_terms
 from reportgen.analyses.modules.analysis import gene_profiles, gene_tree
 from reportgen.analyses.modules.branch_terms import Branches, find_branch_terms
 from reportgen.analyses.modules.run_search import RunSearch
-from reportgen.analyses.modules.stratified import quantile_bins, stratified_tail
 from reportgen.parallel import SERIAL
 from reportgen.spec.modules import ModuleOptions
 from tests.analyses.modules.made import planted, with_names_shuffled

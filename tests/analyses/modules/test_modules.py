@@ -13,7 +13,7 @@ from reportgen.remarks import Skipped
 from reportgen.resources import shipped
 from reportgen.spec.loading import load_spec
 from reportgen.spec.modules import ModuleOptions
-from tests.analyses.modules.made import find, members, planted
+from tests.analyses.modules.made import find, members, planted, share_of_tight_branches_held
 from tests.made import Annotated, make_prepared, random_sets
 from tests.naive.modules import greedy_modules, p_values
 
@@ -22,13 +22,18 @@ PLANTED = {frozenset(range(start, start + 20)) for start in (0, 20, 40)}
 
 def modules_of(spec):
     plan = make_plan(load_spec(spec), spec.name)
-    terms = plan.annotation.terms_of(plan.prepared.genes)
-    return find_modules(plan.prepared, terms, ModuleOptions(), rng=np.random.default_rng(0))
+    known, genes, rng = plan.annotation, plan.prepared.genes, np.random.default_rng(0)
+    terms, drivers = known.terms_of(genes), known.drivers_of(genes)
+    return find_modules(plan.prepared, terms, ModuleOptions(), drivers=drivers, rng=rng)
+
+
+def module_of(modules, gene):
+    module = modules.genes.loc[modules.genes["gene"] == gene, "module"].item()
+    return modules.table.set_index("module").loc[module]
 
 
 def assert_has_module(modules, name, gene):
-    named = [module for module, label in modules.labels.items() if name in label]
-    assert modules.genes.loc[modules.genes["gene"] == gene, "module"].item() in named
+    assert name in module_of(modules, gene)["label"]
 
 
 def test_the_leukaemia_study_has_its_known_modules():
@@ -36,8 +41,14 @@ def test_the_leukaemia_study_has_its_known_modules():
     assert_has_module(modules, "ribosome", "RPL11")
     assert_has_module(modules, "chromatin", "H2BC7")
     assert_has_module(modules, "cell cycle", "CCNB2")
-    assert_has_module(modules, "mitochondrial", "COX6A1")
-    assert_has_module(modules, "T cell receptor", "CD3D")
+    assert_has_module(modules, "oxidative phosphorylation", "COX6A1")
+    assert module_of(modules, "CD3D").name == module_of(modules, "LCK").name
+    assert module_of(modules, "CD19").name == module_of(modules, "CD79A").name
+    assert "B cells" in module_of(modules, "CD19")["drivers"]
+    assert "E2F" in module_of(modules, "CCNB2")["drivers"]
+    assert "IRF" in module_of(modules, "MX1")["drivers"]
+    assert modules.table.loc[~modules.table["broad_trend"], "size"].max() <= 300
+    assert share_of_tight_branches_held(modules) >= 0.9
     assert modules.table["label"].str.casefold().is_unique
 
 
@@ -53,9 +64,10 @@ def test_the_yeast_cell_cycle_has_replication_and_histone_modules(data, tmp_path
     assert_has_module(modules, "nucleosome", "HTB1")
 
 
+@pytest.mark.parametrize("method", ["default", "published"])
 @pytest.mark.parametrize("correlation", ["pearson", "spearman"])
-def test_planted_modules_are_found_gene_for_gene(correlation):
-    modules = find(planted(samples=60), correlation=correlation)
+def test_planted_modules_are_found_gene_for_gene(correlation, method):
+    modules = find(planted(samples=60), correlation=correlation, method=method)
     assert set(members(modules)) == PLANTED
     assert sorted(modules.lead_terms()) == [("Sets", f"T000{i}") for i in range(3)]
     assert not modules.table["may_reflect_level"].any()
@@ -126,8 +138,9 @@ def test_a_term_that_is_only_highly_expressed_is_flagged():
     values[100:120] += 2 * rng.normal(size=30)
     high = np.sort(rng.choice(100, 40, replace=False))
     modules = find(Annotated(values, [high, np.arange(100, 120), *random_sets(rng, 1000, 30)]))
-    flags = modules.table.set_index("term_id")["may_reflect_level"]
-    assert flags.to_dict() == {"T0000": True, "T0001": False}
+    table = modules.table.set_index("term_id")
+    assert table["may_reflect_level"].to_dict() == {"T0000": True, "T0001": False}
+    assert table["headline"].to_dict() == {"T0000": False, "T0001": True}
 
 
 def test_neighbours_by_name_among_identical_genes_are_no_module():
@@ -135,30 +148,31 @@ def test_neighbours_by_name_among_identical_genes_are_no_module():
     values = rng.normal(size=(400, 10))
     values[:380] = values[0]
     families = [np.arange(start, start + 20) for start in range(0, 380, 20)]
-    assert find(Annotated(values, families)).table.empty
+    assert find(Annotated(values, families), method="published").table.empty
+    assert find(Annotated(values, families)).terms.empty
 
 
 def test_two_modules_of_one_term_get_different_names():
     study = planted()
     modules = find(replace(study, sets=[np.arange(40), *study.sets[3:]]), max_size=25)
     hub = modules.genes.loc[modules.genes["module"] == "M2", "gene"].iloc[0]
-    assert modules.labels == {"M1": "T0000", "M2": f"T0000 ({hub})"}
+    assert list(modules.labels.values())[:2] == ["T0000", f"T0000 ({hub})"]
 
 
-def test_a_go_term_near_the_best_names_the_module_and_is_folded_into_the_best():
+def test_a_go_term_near_the_best_names_the_module_and_keeps_its_own_row():
     study = planted(groups=1)
     study = replace(study, sets=[np.arange(20), np.arange(19), *study.sets[1:]])
     study.terms.table.loc[1, "depth"] = 4
     modules = find(study)
     assert (modules.table["term_id"].item(), modules.labels["M1"]) == ("T0000", "T0001")
-    assert modules.terms["lead"].tolist() == [0, 0]
+    assert modules.terms["lead"].tolist() == [1, 1]
     assert modules.terms["genes"][1] == ", ".join(study.prepared.genes["gene"][:19])
 
 
 def test_a_sharp_branch_inside_a_large_module_is_reported_as_its_part():
     study = planted(genes=800, groups=1, size=150)
     study.values[:12] += 2 * np.random.default_rng(5).normal(size=30)
-    modules = find(replace(study, sets=[*study.sets, np.arange(12)]))
+    modules = find(replace(study, sets=[*study.sets, np.arange(12)]), method="published")
     assert modules.table["size"].tolist() == [150]
     assert modules.parts[["module", "size", "term_id"]].to_numpy().tolist() == [["M1", 12, "T0031"]]
 
@@ -166,7 +180,7 @@ def test_a_sharp_branch_inside_a_large_module_is_reported_as_its_part():
 def test_threads_change_no_number():
     one, three = find(planted()), find(planted(), workers=Workers(3))
     pd.testing.assert_frame_equal(one.table, three.table, check_exact=True)
-    assert one.threshold == three.threshold
+    assert one.search == three.search
 
 
 @pytest.mark.parametrize(
@@ -179,7 +193,7 @@ def test_threads_change_no_number():
     ],
 )
 def test_a_study_with_nothing_to_test_is_skipped_with_the_reason(shape, options, words):
-    skipped = find(planted(**shape), **options)
+    skipped = find(planted(**shape), method="published", **options)
     assert isinstance(skipped, Skipped)
     assert words in skipped.reason
 

@@ -7,19 +7,19 @@ import pandas as pd
 import pytest
 
 from reportgen.analyses.clinic.analysis import associate
-from reportgen.analyses.modules.map_chart import MOST_MARKS, row_heights
-from reportgen.analyses.modules.section import modules_section
-from reportgen.document import Details, Figure, walk
-from reportgen.samples import Samples
+from reportgen.analyses.modules.map_chart import row_heights
+from reportgen.analyses.modules.section import MOST_MARKS, modules_section
+from reportgen.document import Details, Figure, Rank, Table, walk
+from reportgen.samples import Samples, Survival
 from tests.analyses.modules.made import find, planted
 
 SVG = "{http://www.w3.org/2000/svg}"
 
 
-def section_of(study, variables=None, **options):
+def section_of(study, variables=None, survival=None, **options):
     modules = find(study, **options)
     table = pd.DataFrame(variables, study.prepared.sample_names)
-    samples = Samples(table, tuple(table.columns))
+    samples = Samples(table, tuple(table.columns), survival=survival)
     grid = associate(modules.eigengenes, samples, rng=np.random.default_rng(0))
     order = np.arange(len(table))[::-1]
     return modules_section(
@@ -56,9 +56,8 @@ def test_each_band_links_to_its_details_and_lists_its_terms():
 
 
 def test_hidden_and_shown_genes_add_up_to_all():
-    tips = [
-        tip.text for tip in figures(section_of(planted()))["compact-heatmap"].iter(f"{SVG}title")
-    ]
+    drawn = figures(section_of(planted(), method="published"))["compact-heatmap"]
+    tips = [tip.text for tip in drawn.iter(f"{SVG}title")]
     assert sum(int(tip.split()[0]) for tip in tips if "hidden here" in tip) == 400 - 60
 
 
@@ -102,6 +101,51 @@ def test_three_against_three_is_too_few_to_test():
     assert "too few samples to test" in section.findings[-1]
 
 
+def test_a_small_experiment_gets_one_finding_which_says_what_retells_the_design():
+    study = planted(genes=2000, samples=6, groups=1, size=150)
+    study.values[:150] += np.repeat([0, 40], 3)
+    section = section_of(replace(study), {"arm": pd.Categorical(list("aaabbb"))})
+    assert section.in_brief == 1
+    assert "It mostly retells the difference between the groups of arm" in section.findings[0]
+    assert [block.id for block in section.blocks if block.rank is Rank.KEY] == ["compact-heatmap"]
+
+
+def test_a_module_that_predicts_survival_is_in_the_brief():
+    study = planted(samples=80)
+    risk = study.values[:20].mean(axis=0)
+    time = np.random.default_rng(2).exponential(np.exp(risk.mean() - risk))
+    section = section_of(study, survival=Survival("months", "dead", time, np.ones(80)))
+    assert re.search(r"shorter where M\d \(T0000\) is high", section.findings[section.in_brief - 1])
+    assert "module-survival" in figures(section)
+
+
+def test_modules_without_terms_are_drawn_and_their_methods_name_no_test_of_terms():
+    study = planted()
+    study.terms = None
+    section = section_of(study)
+    assert "genes around G000" in section.findings[0]
+    assert len(list(figures(section)["compact-heatmap"].iter(f"{SVG}a"))) == 3
+    assert exports(section)["modules"][["term_id", "p_value"]].isna().all(axis=None)
+    assert not re.search("hypergeometric|VisHiC|term|sources", section.methods)
+    assert "bootstrap" in section.methods
+
+
+def test_a_module_that_may_only_reflect_level_is_not_named_in_the_brief():
+    study = planted(genes=1000, groups=2, size=100)
+    study.values[:100] += 30
+    section = section_of(replace(study))
+    assert "The clearest is T0001" in section.findings[0]
+    assert "T0000" not in section.findings[0]
+
+
+def test_the_term_in_a_name_leads_the_table_of_terms():
+    study = planted(groups=1)
+    study = replace(study, sets=[np.arange(20), np.arange(19), *study.sets[1:]])
+    study.terms.table.loc[1, "depth"] = 4
+    tables = {b.id: b.data for b in walk(section_of(study).blocks) if isinstance(b, Table)}
+    assert tables["module-m1-terms"][["term_id", "folded"]].to_numpy().tolist() == [["T0001", 1]]
+
+
 @pytest.mark.parametrize("correction", ["scs", "bonferroni", "BH", "none"])
 def test_published_corrections_are_labelled_as_ignoring_the_search(correction):
     section = section_of(planted(), correction=correction)
@@ -117,12 +161,12 @@ def test_without_compression_the_main_figure_hides_nothing():
 
 
 def test_seventy_modules_still_fit_a_page_and_all_are_exported():
-    section = section_of(planted(genes=900, groups=70, size=10))
+    section = section_of(planted(genes=900, samples=100, groups=70, size=10))
     drawn = figures(section)["compact-heatmap"]
     assert len(exports(section)["modules"]) == len(section.places) == 70
-    assert len(list(drawn.iter(f"{SVG}a"))) == MOST_MARKS
-    assert int(drawn.get("height")) <= 760
-    assert section.places[-1].anchor == "modules"
+    assert len(list(drawn.iter(f"{SVG}a"))) == 12
+    assert int(drawn.get("height")) <= 260
+    assert len(list(figures(section)["all-modules"].iter(f"{SVG}a"))) == MOST_MARKS
 
 
 def test_a_small_module_keeps_room_for_its_name_beside_large_ones():
@@ -136,7 +180,7 @@ def test_a_small_module_keeps_room_for_its_name_beside_large_ones():
     ("shape", "options"),
     [
         ({"samples": 3, "genes": 50, "groups": 1}, {"correction": "none"}),
-        ({"samples": 4}, {"correlation": "spearman"}),
+        ({"samples": 4}, {"correlation": "spearman", "method": "published"}),
         ({"samples": 700, "groups": 1}, {}),
         ({}, {"measure": "inverse", "correction": "none", "min_size": 2, "background": "source"}),
     ],

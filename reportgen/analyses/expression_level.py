@@ -1,9 +1,19 @@
-"""Enrichment beyond what strata of the genes explain."""
+"""Genes of like expression level, and enrichment beyond what such strata explain."""
 
 import numpy as np
 from scipy.special import gammaln
 
 from reportgen.arrays import Bools, Floats, Ints
+from reportgen.study import Prepared
+
+LEVEL_BINS = 10
+
+
+def level_bins(prepared: Prepared) -> Ints:
+    """Number the genes by their bin of mean expression. Z-scores have no level, and one bin."""
+    if prepared.standardised:
+        return np.zeros(len(prepared.genes), np.int64)
+    return quantile_bins(prepared.filled.mean(axis=1), LEVEL_BINS)
 
 
 def quantile_bins(values: Floats, n_bins: int) -> Ints:
