@@ -92,7 +92,8 @@ def _names_shuffled(runs: int, workers: Workers) -> Iterator[Rate]:
         shuffled = with_names_shuffled(drivers, np.random.default_rng([_SEED, run]))
         return not find_drivers(groups, shuffled, bins, prepared.genes["gene"], 0.05).empty
 
-    bins, check = level_bins(prepared), "Terms of modules, gene names shuffled"
+    bins = level_bins(prepared, np.arange(len(prepared.genes)))
+    check = "Terms of modules, gene names shuffled"
     reported = workers.map(partial(has_term, ModuleOptions()), range(runs))
     yield Rate(check, "default", sum(reported), runs)
     reported = workers.map(has_driver, range(runs))

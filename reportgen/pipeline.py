@@ -133,10 +133,15 @@ class _Stages:
 
     def modules(self) -> tuple[Modules | Skipped, Associations]:
         options = self._spec.modules
-        if isinstance(known := self._terms_if(options.enabled), Skipped):
-            return known, Associations()
+        if not options.enabled:
+            return _SWITCHED_OFF, Associations()
+        terms = drivers = None
+        if not isinstance(self._known, Skipped):
+            terms, drivers = self._known[1], self._known[0].drivers_of(self.adjusted.genes)
         rng = self._stream("modules")
-        modules = find_modules(self.adjusted, known[1], options, rng=rng, workers=self._workers)
+        modules = find_modules(
+            self.adjusted, terms, options, drivers=drivers, rng=rng, workers=self._workers
+        )
         if isinstance(modules, Skipped):
             return modules, Associations()
         rng = self._stream("modules and the clinic")

@@ -4,16 +4,17 @@ import numpy as np
 from scipy.special import gammaln
 
 from reportgen.arrays import Bools, Floats, Ints
+from reportgen.stats.groups import renumber
 from reportgen.study import Prepared
 
 LEVEL_BINS = 10
 
 
-def level_bins(prepared: Prepared) -> Ints:
-    """Number the genes by their bin of mean expression. Z-scores have no level, and one bin."""
+def level_bins(prepared: Prepared, rows: Ints, most: int = LEVEL_BINS) -> Ints:
+    """Number some genes by their bin of mean expression. Z-scores have no level, and one bin."""
     if prepared.standardised:
-        return np.zeros(len(prepared.genes), np.int64)
-    return quantile_bins(prepared.filled.mean(axis=1), LEVEL_BINS)
+        return np.zeros(len(rows), np.int64)
+    return renumber(quantile_bins(prepared.filled.mean(axis=1)[rows], most))
 
 
 def quantile_bins(values: Floats, n_bins: int) -> Ints:

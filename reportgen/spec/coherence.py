@@ -13,12 +13,18 @@ MOST_RANDOM_SETS = 100_000
 class CoherenceOptions(StageOptions):
     """Which terms behave as a unit, and enrichment weighted by each gene's part in its term."""
 
+    method: Literal["default", "published"] = "default"
+    """`default` ranks a term among random genes of like expression level. `published` matches only
+    its size, and so also finds terms whose genes are merely all strong or all weak."""
     min_size: int = Field(default=10, ge=2, le=5_000)
     """The fewest analysed genes of a term that is scored."""
     max_size: int = Field(default=500, ge=2, le=5_000)
     """The most analysed genes of a term that is scored. Time grows with its square."""
     random_sets: int = Field(default=10_000, ge=100, le=MOST_RANDOM_SETS)
     """How many random sets of its size each term is ranked among."""
+    gene_table: Literal["best", "all"] = "best"
+    """Whose genes `coherence_genes.tsv` lists: the 500 most coherent terms that pass the
+    correction, or every term, which takes some 20 MB."""
     background: Literal["annotated", "all"] = "annotated"
     """The genes that random sets and lists are drawn from: the analysed genes that have any
     annotation (with gene-set files alone, all of them), or all analysed genes."""

@@ -22,7 +22,8 @@ from reportgen.stats.kernel import kernel
 
 TIE = 1e-13  # similarities this close count as equal
 
-_NEIGHBOURS = 12
+# More neighbours spare searches, which pays where the rows are long.
+_NEIGHBOURS, _MORE_NEIGHBOURS, _LONG_ROW = 12, 28, 400
 _ROWS = 192  # searched by one matrix product
 _COLUMNS = 2048  # of that product at a time, so that it stays in the cache
 _NONE = -2.0  # below any similarity
@@ -45,7 +46,7 @@ def average_linkage(rows: Floats, *, inverse: bool = False, workers: Workers = S
     # Each pair needs one of its two members to have seen it: the later one.
     workers.map(
         lambda block: clusters.search(np.arange(block.start, block.stop), block.stop),
-        blocks(len(rows), _ROWS),
+        blocks(len(rows), _ROWS * (3 if rows.shape[1] >= _LONG_ROW else 1)),
     )
     before = len(rows)
     while (left := clusters.merge()) > 1:
@@ -87,7 +88,10 @@ class _Clusters:
         self.sizes = np.ones(n)
         self.nodes = np.arange(n)  # each cluster's number in the tree
         self.merged_into = np.arange(n)
-        self.neighbours = np.full((n, _NEIGHBOURS), -1)
+        self.width = _MORE_NEIGHBOURS if n_samples >= _LONG_ROW else _NEIGHBOURS
+        self.neighbours = np.full((n, self.width), -1)
+        self.known = np.zeros((n, self.width))  # the similarity to each, as last worked out
+        self.dates = np.zeros(n, np.int64)  # the number of nodes at that time; 0 if never
         self.bounds = np.full(n, _NONE)
         self.keys = np.full(n, _NONE)  # never below the true key, and corrected when highest
         # The unmerged clusters stand in the first `n_live` places, ready for a matrix product.
@@ -106,7 +110,7 @@ class _Clusters:
     def search(self, places: Ints, stop: int) -> None:
         """Give the clusters in `places` new neighbours, from the places before `stop`."""
         queries = self.rough_means[places] * self.sign
-        best, found = _no_neighbours(len(places))
+        best, found = _no_neighbours(len(places), self.width)
         for block in blocks(stop, _COLUMNS):
             _keep_best(queries @ self.rough_means[block].T, block.start, places, best, found)
         limits = best.astype(np.float64) + self.rounding
@@ -115,6 +119,7 @@ class _Clusters:
             limits[unclear], found[unclear] = self._search_precisely(places[unclear], stop)
         clusters = self.live[places]
         self.neighbours[clusters] = np.where(found < 0, -1, self.live[found])[:, :-1]
+        self.dates[clusters] = 0
         # Set a hair low, so that among ties a listed neighbour goes before a bound.
         self.bounds[clusters] = limits[:, -1] - TIE
         self.keys[clusters] = limits[:, 0]
@@ -123,8 +128,8 @@ class _Clusters:
         """Search in float64, where float32 cannot tell the best neighbour from the bound."""
         queries = self.means[self.live[places]] * self.sign
         means = self.means[self.live[:stop]]
-        limits = np.empty((len(places), _NEIGHBOURS + 1))
-        best, found = _no_neighbours(len(places))
+        limits = np.empty((len(places), self.width + 1))
+        best, found = _no_neighbours(len(places), self.width)
         for block in blocks(len(places), 16):
             similarities = queries[block] @ means.T
             similarities[np.arange(len(similarities)), places[block]] = _NONE
@@ -140,43 +145,45 @@ class _Clusters:
         self.n_live = _merge(
             self.means, self.sizes, self.nodes, self.merged_into, self.neighbours, self.bounds,
             self.keys, self.n_live, self.live, self.places, self.rough_means, self.tree, self.sign,
-            np.empty(2 * len(self.keys), np.int64), np.empty(2 * _NEIGHBOURS, np.int64),
-            np.empty(2 * _NEIGHBOURS),
+            self.known, self.dates, np.empty(2 * len(self.keys), np.int64),
+            np.empty(2 * self.width, np.int64), np.empty(2 * self.width),
         )  # fmt: skip
         return self.n_live
 
 
-def _no_neighbours(n: int) -> tuple[Floats, Ints]:
+def _no_neighbours(n: int, width: int) -> tuple[Floats, Ints]:
     """Return empty lists of similarities and places, with one more entry for the bound."""
-    shape = (n, _NEIGHBOURS + 1)
+    shape = (n, width + 1)
     return np.full(shape, 2 * _NONE, np.float32), np.full(shape, -1)
 
 
 @kernel
 def _keep_best(similarities: Floats, first: int, own: Ints, best: Floats, found: Ints) -> None:
     """Insert each row's similarities, which start at place `first`, into its sorted list."""
+    width = best.shape[1] - 1
     for row in range(len(similarities)):
-        worst = best[row, _NEIGHBOURS]
+        worst = best[row, width]
         for column in range(similarities.shape[1]):
             value = similarities[row, column]
             if value > worst and first + column != own[row]:
-                i = _NEIGHBOURS
+                i = width
                 while i > 0 and best[row, i - 1] < value:
                     best[row, i] = best[row, i - 1]
                     found[row, i] = found[row, i - 1]
                     i -= 1
                 best[row, i] = value
                 found[row, i] = first + column
-                worst = best[row, _NEIGHBOURS]
+                worst = best[row, width]
 
 
 @kernel
 def _merge(
     means: Floats, sizes: Floats, nodes: Ints, merged_into: Ints, neighbours: Ints, bounds: Floats,
     keys: Floats, n_live: int, live: Ints, places: Ints, rough_means: Floats, tree: Floats,
-    sign: float, winners: Ints, listed: Ints, similarities: Floats,
+    sign: float, known: Floats, dates: Ints, winners: Ints, listed: Ints, similarities: Floats,
 ) -> int:  # fmt: skip
     n, n_samples = means.shape
+    width = neighbours.shape[1]
     for i in range(n):
         winners[n + i] = i
     for i in range(n - 1, 0, -1):
@@ -185,8 +192,8 @@ def _merge(
     a, b = winners[1], -1
     while n_live > 1:
         count = 0
-        for i in range(_NEIGHBOURS if b < 0 else 2 * _NEIGHBOURS):
-            other = neighbours[a if i < _NEIGHBOURS else b, i % _NEIGHBOURS]
+        for i in range(width if b < 0 else 2 * width):
+            other = neighbours[a if i < width else b, i % width]
             while other >= 0 and merged_into[other] != other:
                 merged_into[other] = merged_into[merged_into[other]]
                 other = merged_into[other]
@@ -195,20 +202,31 @@ def _merge(
                     other = -1
             if other < 0 or other == a:
                 continue
-            value = 0.0
-            for s in range(n_samples):
-                value += means[a, s] * means[other, s]
-            value *= sign
+            # A similarity still holds if both clusters are older than it.
+            if nodes[a] < dates[a] and nodes[other] < dates[a] and other == neighbours[a, i]:
+                value = known[a, i]
+            else:
+                # Four sums at once, since each addition must wait for the one before.
+                v0 = v1 = v2 = v3 = 0.0
+                for quarter in range(n_samples // 4):
+                    v0 += means[a, 4 * quarter] * means[other, 4 * quarter]
+                    v1 += means[a, 4 * quarter + 1] * means[other, 4 * quarter + 1]
+                    v2 += means[a, 4 * quarter + 2] * means[other, 4 * quarter + 2]
+                    v3 += means[a, 4 * quarter + 3] * means[other, 4 * quarter + 3]
+                for s in range(n_samples - n_samples % 4, n_samples):
+                    v0 += means[a, s] * means[other, s]
+                value = sign * (v0 + v1 + v2 + v3)
             j = count
             while j > 0 and similarities[j - 1] < value:
                 similarities[j], listed[j] = similarities[j - 1], listed[j - 1]
                 j -= 1
             similarities[j], listed[j] = value, other
             count += 1
-        for i in range(_NEIGHBOURS):
-            neighbours[a, i] = listed[i] if i < count else -1
-        if count > _NEIGHBOURS and similarities[_NEIGHBOURS] > bounds[a]:
-            bounds[a] = similarities[_NEIGHBOURS]
+        for i in range(width):
+            neighbours[a, i], known[a, i] = listed[i] if i < count else -1, similarities[i]
+        dates[a] = 2 * n - n_live
+        if count > width and similarities[width] > bounds[a]:
+            bounds[a] = similarities[width]
         best = similarities[0] if count else 2 * _NONE
         keys[a] = best if best > bounds[a] else bounds[a]
         for i in (n + a, n + (a if b < 0 else b)):

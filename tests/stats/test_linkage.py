@@ -83,3 +83,11 @@ def test_stumps_are_the_largest_subtrees_outside_the_modules():
     assert sorted(leaves) == list(range(500))
     owners = tree.owners(modules)
     assert all(owners[tree.leaves(parent)].max() >= 0 for parent in tree.parents[stumps])
+
+
+def test_long_rows_which_keep_more_neighbours_give_the_exact_tree():
+    rng = np.random.default_rng(0)
+    rows = unit_rows(
+        rng.normal(size=(300, 6)) @ rng.normal(size=(6, 403)) + rng.normal(0, 3, (300, 403))
+    )
+    assert worst_merge_error(average_linkage(rows), 1 - rows @ rows.T) < 1e-12

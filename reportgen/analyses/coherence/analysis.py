@@ -8,21 +8,26 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from reportgen.analyses.coherence.level_matching import LARGEST_DRAWN, match_levels
 from reportgen.analyses.coherence.random_sets import random_set_medians
 from reportgen.analyses.coherence.set_correlations import correlate_sets
 from reportgen.analyses.enrichment import describe_terms
+from reportgen.analyses.expression_level import level_bins
 from reportgen.annotation import Terms
 from reportgen.arrays import Bools, Floats, Ints
 from reportgen.parallel import SERIAL, Workers, blocks
 from reportgen.remarks import Skipped
 from reportgen.spec.coherence import CoherenceOptions
 from reportgen.stats.corrections import adjust
+from reportgen.stats.groups import indicators
 from reportgen.stats.rows import ROWS_AT_ONCE, unit_rows
 from reportgen.stats.tails import drawn_p
 from reportgen.study import Prepared
 from reportgen.wording import count
 
 COHERENT_ABOVE = 95.0
+STRONG = 0.3  # by which a median correlation exceeds that of random genes, to be called strong
+_MOST_LEVELS, _GENES_A_LEVEL = 20, 200
 _FEWEST_SAMPLES = 3
 # A term with nearly all the background's genes has only near-copies of itself to be ranked among.
 _LARGEST_SHARE = 0.9
@@ -46,13 +51,15 @@ class Coherence:
 
     # In the order of `Terms`: term (its row there), source, term_id, term_name, url, depth, size,
     # median_correlation, sd_correlation, random_median_correlation (the middle of the random
-    # sets), coherence_index, p_value, adjusted_p_value, coherent, significant.
+    # sets), coherence_index, p_value, adjusted_p_value, coherent (before correction), significant,
+    # strong (significant, and well above the random sets).
     table: pd.DataFrame
     # Rows of `table` x prepared genes: a member's median correlation with the term's other genes.
     members: sparse.csr_array
     profiles: Floats  # prepared genes x samples, of length 1; zero for a gene that has none
     sources: list[str]  # all the study's, also those with no term scored
     background_size: int
+    n_levels: int  # bins of expression level in which random genes were matched; 1 if they were not
     options: CoherenceOptions
     from_reference: bool
     shortfall: Shortfall | None
@@ -76,11 +83,12 @@ def score_coherence(
     rng: np.random.Generator,
     workers: Workers = SERIAL,
 ) -> Coherence | Skipped:
-    """Rank each term's median pairwise correlation among those of random sets of its size.
+    """Rank each term's median pairwise correlation among those of random sets like it.
 
     The index is the percentage of random sets with a lower median; p = (b + 1) / (B + 1) for the b
     of B that reach it. One correction covers all sources. With a reference, only the genes that it
-    shares with the study count, in terms and in random sets alike.
+    shares with the study count, in terms and in random sets alike. The published method
+    matches a term's size; the default matches its genes' expression levels too.
     """
     matrix = prepared if reference is None else reference
     where = "the study" if reference is None else "the reference matrix"
@@ -90,6 +98,7 @@ def score_coherence(
             f"{len(matrix.sample_names)}. A larger matrix can be given as `coherence.reference`."
         )
     rows = pd.Index(matrix.genes["gene"]).get_indexer(prepared.genes["gene"])
+    rows[matrix.often_missing[rows]] = -1
     profiles, usable = _unit_profiles(matrix.filled, rows)
     background = usable & (terms.annotated | (options.background == "all"))
     membership = sparse.csr_array(terms.membership.multiply(usable))
@@ -103,10 +112,21 @@ def score_coherence(
     membership, sizes = membership[scored], sizes[scored].astype(np.int64)
     membership.sort_indices()
     within = correlate_sets(profiles, membership, workers)
-    null = random_set_medians(
-        profiles[background], np.unique(sizes), options.random_sets, rng=rng, workers=workers
+    published = options.method == "published"
+    drawn = sizes if published else np.minimum(sizes, LARGEST_DRAWN)
+    null, pairs = random_set_medians(
+        profiles[background], np.unique(drawn), options.random_sets, rng=rng, workers=workers
     )
-    lower, typical, beyond = _rank_among(null, sizes, within.median)
+    n_levels = 1
+    if published:
+        lower, typical, beyond = _rank_among(null, drawn, within.median)
+    else:
+        most = int(np.clip(background.sum() // _GENES_A_LEVEL, 1, _MOST_LEVELS))
+        bins = level_bins(matrix, rows[background], most)
+        mixes = membership[:, background] @ indicators(bins)
+        matching = match_levels(pairs, bins, mixes, drawn)
+        lower, _, beyond = _rank_among(null, drawn, matching.as_plain(within.median))
+        typical, n_levels = matching.typical, mixes.shape[1]
     index = 100 * lower / options.random_sets
     p_value = drawn_p(options.random_sets - lower, options.random_sets)
     adjusted = adjust(p_value, options.correction)
@@ -121,6 +141,7 @@ def score_coherence(
         adjusted_p_value=adjusted,
         coherent=index > COHERENT_ABOVE,
         significant=adjusted <= options.fdr,
+        strong=(adjusted <= options.fdr) & (within.median - typical >= STRONG),
     )
     members = sparse.csr_array(
         (within.members, membership.indices, membership.indptr), shape=membership.shape
@@ -131,6 +152,7 @@ def score_coherence(
         profiles,
         terms.sources,
         int(background.sum()),
+        n_levels,
         options,
         reference is not None,
         None if table["significant"].any() else _shortfall(p_value, beyond, options),
@@ -167,8 +189,8 @@ def _shortfall(p_value: Floats, beyond: Floats, options: CoherenceOptions) -> Sh
     floor, correction = 1 / (options.random_sets + 1), options.correction
     rows = np.flatnonzero(p_value < 1.5 * floor)
     rows = rows[np.argsort(-beyond[rows], kind="stable")]
-    hopeless = adjust(np.full(len(p_value), floor), correction)[0] > options.fdr
-    if not (hopeless or len(rows)):
+    out_of_reach = adjust(np.full(len(p_value), floor), correction)[0] > options.fdr
+    if not (out_of_reach or len(rows)):
         return None
     # The extrapolated tail only decides whether to caution; it never makes a term significant.
     far = rows[floor * np.exp(-beyond[rows]) * len(p_value) <= options.fdr * _MARGIN]
@@ -176,7 +198,7 @@ def _shortfall(p_value: Floats, beyond: Floats, options: CoherenceOptions) -> Sh
     at_best[far if len(far) else p_value.argmin()] = tiny
     needed = adjust(at_best, correction).min() / tiny / options.fdr
     step = 10 ** (len(str(round(needed))) - 2)
-    return Shortfall(rows, step * math.ceil(round(needed) / step), bool(hopeless or len(far)))
+    return Shortfall(rows, step * math.ceil(round(needed) / step), bool(out_of_reach or len(far)))
 
 
 def _why_no_term(options: CoherenceOptions, n_genes: int, from_reference: bool) -> str:

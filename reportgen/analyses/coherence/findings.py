@@ -1,12 +1,14 @@
-"""The findings and cautions on the coherence index."""
+"""What the coherence section says in words."""
 
 from reportgen.analyses.brevity import two_or_three
-from reportgen.analyses.coherence.analysis import Coherence, Shortfall
+from reportgen.analyses.coherence.analysis import STRONG, Coherence, Shortfall
+from reportgen.analyses.coherence.level_matching import LARGEST_DRAWN
 from reportgen.spec.coherence import MOST_RANDOM_SETS
 from reportgen.stats.corrections import CORRECTION_NAMES
-from reportgen.wording import count, listing, number, percent
+from reportgen.wording import count, listing, number
 
-_WORDS_FOR_NAMES = 17
+FEW_SAMPLES = 12  # below this, correlations mostly retell the largest differences
+_WORDS_FOR_NAMES = 22
 
 
 def origin(coherence: Coherence) -> str:
@@ -19,69 +21,103 @@ def origin(coherence: Coherence) -> str:
     )
 
 
+def random_genes(coherence: Coherence) -> str:
+    return "random genes" + " of like expression level" * (coherence.n_levels > 1)
+
+
 def findings(coherence: Coherence, leading: list[int]) -> list[str]:
-    """Return the findings. The first stands alone in the summary."""
-    table = coherence.table
-    coherent, significant = int(table["coherent"].sum()), int(table["significant"].sum())
-    sets, share = _gene_sets(coherence), percent(coherent / len(table))
-    if not significant:
-        before = (
-            f"Before correction, across {origin(coherence)}, {coherent:,} ({share}) had a "
-            "coherence index above 95, where chance gives about 5%."
-        )
+    """Return the findings, with `leading` the distinct significant terms, strongest first."""
+    table, sets = coherence.table, count(len(coherence.table), "gene set")
+    meaning = f"genes that move together more than {random_genes(coherence)} do"
+    passed = table[table["significant"]]
+    if passed.empty:
         if coherence.shortfall:
-            return [_undecided(coherence, coherence.shortfall), before]
-        return [
-            f"Among {sets}, none is shown to have genes that move together more than random "
-            f"genes do, after correction for many tests. {before}"
-        ]
-    best = table.loc[leading[:3]]
-    names = list(best["term_name"])
-    meaning = "genes move together more than random genes do"
-    first = f"The one gene set scored, {names[0]}, is coherent: its {meaning}."
-    if len(table) > 1:
-        first = (
-            f"Of {sets}, {coherent:,} ({share}; chance gives 5%) "
-            f"{'is coherent: its' if coherent == 1 else 'are coherent: their'} {meaning}. The most "
-            f"coherent {'is' if len(best) == 1 else 'are'} {two_or_three(names, _WORDS_FOR_NAMES)}."
+            return [_undecided(coherence, coherence.shortfall)]
+        return [f"Of {sets}, none is shown to have {meaning}, across {origin(coherence)}."]
+
+    best = table.loc[leading[:3], ["term_name", "median_correlation"]].itertuples(index=False)
+    names = [f"{name} (r\u00a0=\u00a0{number(r)})" for name, r in best]
+    text = f"Of {sets}, {len(passed):,} {'has' if len(passed) == 1 else 'have'} {meaning} "
+    text += f"({_cut_off(coherence)})"
+    if len(passed) == 1:
+        text += f": {names[0]}."
+    else:
+        typical = passed[["median_correlation", "random_median_correlation"]].median()
+        weak = "Most do so only weakly: typically" if passed["strong"].mean() < 0.5 else "Typically"
+        text += (
+            f". {weak} their genes correlate at r\u00a0=\u00a0{number(typical.iloc[0])}, against "
+            f"{number(typical.iloc[1])} by chance. The tightest {'are' if names[1:] else 'is'} "
+            f"{two_or_three(names, _WORDS_FOR_NAMES)}."
         )
-    medians = (
-        f"{number(r)} in {n}" for n, r in zip(names, best["median_correlation"], strict=True)
-    )
-    return [
-        first,
-        f"Across {origin(coherence)}, {count(significant, 'term passes', 'terms pass')} correction "
-        f"for many tests. The median correlation between genes is {listing(medians)}.",
-    ]
+    if coherence.profiles.shape[1] < FEW_SAMPLES:
+        return [f"{text} Across only {origin(coherence)}, this mostly retells how those differ."]
+    strong = count(int(passed["strong"].sum()), "set lies", "sets lie")
+    return [text, f"Across {origin(coherence)}, {strong} at least {STRONG} above chance in r."]
+
+
+def _cut_off(coherence: Coherence) -> str:
+    options = coherence.options
+    if options.correction in ("bonferroni", "hommel"):
+        return f"adjusted p\u00a0≤\u00a0{options.fdr:g}"
+    return f"{100 * options.fdr:g}% false discovery rate"
 
 
 def cautions(coherence: Coherence) -> list[str]:
     shortfall, options = coherence.shortfall, coherence.options
     if not (shortfall and shortfall.decisive):
         return []
-    fix = f"Set `random_sets = {shortfall.needed}` under `[coherence]`."
-    if shortfall.needed > MOST_RANDOM_SETS:
-        milder = "" if options.correction in ("BH", "storey") else 'use `correction = "BH"`, or '
-        fix = (
-            f"That takes {shortfall.needed:,}, and `random_sets` stops at {MOST_RANDOM_SETS:,}: "
-            f"under `[coherence]`, {milder}score fewer terms by `min_size` and `max_size`."
-        )
     return [
         f"{options.random_sets:,} random sets are too few for even the most coherent term to pass "
         f"the {CORRECTION_NAMES[options.correction]} correction for "
-        f"{count(len(coherence.table), 'term')}. {fix}"
+        f"{count(len(coherence.table), 'term')}."
     ]
 
 
-def _gene_sets(coherence: Coherence) -> str:
-    in_go = coherence.table["depth"] >= 0
-    kinds = " (GO terms)" if in_go.all() else " (GO terms and pathways)" * bool(in_go.any())
-    return count(len(in_go), "gene set") + kinds
+def advice(coherence: Coherence) -> list[str]:
+    shortfall, options = coherence.shortfall, coherence.options
+    if not (shortfall and shortfall.decisive):
+        return []
+    start = "To let a coherent term pass the correction"
+    if shortfall.needed <= MOST_RANDOM_SETS:
+        return [f"{start}, set `random_sets = {shortfall.needed}` under `[coherence]`."]
+    milder = "" if options.correction in ("BH", "storey") else 'use `correction = "BH"`, or '
+    return [
+        f"{start} takes {shortfall.needed:,} random sets, and `random_sets` stops at "
+        f"{MOST_RANDOM_SETS:,}: under `[coherence]`, {milder}score fewer terms by `min_size` and "
+        "`max_size`."
+    ]
+
+
+def methods(coherence: Coherence) -> str:
+    options, table = coherence.options, coherence.table
+    correction = CORRECTION_NAMES[options.correction]
+    if options.correction == "BH":
+        correction = "Benjamini and Hochberg 1995"
+    differences = [f"each term's mix of {coherence.n_levels} bins of mean expression"] * (
+        coherence.n_levels > 1
+    ) + [f"sizes above {LARGEST_DRAWN} genes, the largest drawn"] * bool(
+        options.method == "default" and table["size"].max() > LARGEST_DRAWN
+    )
+    moved = (
+        f" To allow for {listing(differences)}, the distribution of the random medians was "
+        "shifted and scaled by calculated moments, so the p-values are approximate."
+    ) * bool(differences)
+    return (
+        f"The coherence of each term of {options.min_size:,} to {options.max_size:,} genes was "
+        "measured as the median Pearson correlation between its genes across "
+        f"{origin(coherence)}. Its index is the percentile of that median among "
+        f"{options.random_sets:,} random sets of its size, drawn from "
+        f"{count(coherence.background_size, 'background gene')} (Montaner et al. 2009).{moved} "
+        f"The p-values were adjusted over all terms together ({correction})."
+    )
 
 
 def _undecided(coherence: Coherence, shortfall: Shortfall) -> str:
     table, drawn, n = coherence.table, coherence.options.random_sets, len(shortfall.rows)
-    sets, names = _gene_sets(coherence), listing(table["term_name"].iloc[shortfall.rows], most=2)
+    sets, names = (
+        count(len(table), "gene set"),
+        listing(table["term_name"].iloc[shortfall.rows], most=2),
+    )
     if not shortfall.decisive:
         return (
             f"Of {sets}, none passes correction for having genes that move together. {n:,} beat "

@@ -18,13 +18,17 @@ from functools import partial
 from itertools import pairwise
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import special
 
 from reportgen.arrays import Floats, Ints
 from reportgen.parallel import SERIAL, Workers, blocks
 from reportgen.stats.kernel import kernel
 
-LARGEST_CIRCLE = 24_000  # genes; their codes take 310 MB
+# A circle holds at least half so many genes for each of the largest set's, within these limits.
+# With fewer, the draws from one circle would resemble one another; more only take longer to code.
+_CIRCLE_PER_GENE = 48
+SMALL_CIRCLE, LARGEST_CIRCLE = 7_200, 24_000  # genes; the codes of the largest take 310 MB
 _TURNS = 1024  # draws that are counted side by side
 _STRIP = 256  # genes whose correlations are coded together
 _STEPS = 32_760  # to a unit of correlation, before coding; leaves room for rounding past 1
@@ -36,6 +40,7 @@ _FIRST_TIER = 16  # sizes up to this are counted at every edge
 # Cuts times size. The interpolation then errs by about a twentieth of the null's SD at any size.
 _CUT_BUDGET = 4000
 _FEWEST_CUTS = 8
+_PARTNERS = 256  # of each gene in the sample of pairs
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,10 +56,19 @@ class _Circle:
     quantiles: Floats
 
 
+@dataclass(frozen=True, eq=False)
+class PairSample:
+    """The correlations of every gene with a few hundred others, chosen at random."""
+
+    partners: Ints  # a column for each gene
+    codes: Ints  # of its correlations with them
+    edges: Floats  # code c covers edges[c] up to the next edge
+
+
 def random_set_medians(
     unit: Floats, sizes: Ints, draws: int, *, rng: np.random.Generator, workers: Workers = SERIAL
-) -> Floats:
-    """Return the median pairwise correlation of `draws` random sets of each size.
+) -> tuple[Floats, PairSample]:
+    """Return the median pairwise correlation of `draws` random sets of each size, and some pairs.
 
     Parameters
     ----------
@@ -65,15 +79,23 @@ def random_set_medians(
 
     Returns
     -------
-    Sizes x draws. Each set is a uniform draw without replacement. More than `LARGEST_CIRCLE`
-    genes are dealt at random onto several circles, which share the draws equally.
+    Sizes x draws. Each set is a uniform draw without replacement. Many genes are dealt at random
+    onto several circles, which share the draws equally.
     """
-    n_circles = -(-len(unit) // LARGEST_CIRCLE)
-    circles = np.array_split(rng.permutation(len(unit)), n_circles)
+    largest = min(max(_CIRCLE_PER_GENE * int(sizes[-1]), SMALL_CIRCLE), LARGEST_CIRCLE)
+    order = rng.permutation(len(unit))
+    circles = np.array_split(order, -(-len(unit) // largest))
+    cells = _first_cells(unit[order[:_GRID_GENES]])
     medians = np.empty((len(sizes), draws), np.float32)
-    for genes, share in zip(circles, np.array_split(medians, n_circles, axis=1), strict=True):
-        _fill_medians(_code_circle(unit[genes], workers), sizes, share, rng, workers)
-    return medians
+    depth = min(_PARTNERS, len(circles[-1]) // 2)
+    partners, codes = np.empty((depth, len(unit)), np.int32), np.empty((depth, len(unit)), np.int16)
+    for genes, share in zip(circles, np.array_split(medians, len(circles), axis=1), strict=True):
+        circle = _code_circle(unit[genes], cells, workers)
+        _fill_medians(circle, sizes, share, rng, workers)
+        partners[:, genes] = sliding_window_view(np.r_[genes, genes], len(genes))[1 : 1 + depth]
+        codes[:, genes], edges = circle.codes[1 : 1 + depth, : len(genes)], circle.edges
+        del circle  # before the next is made
+    return medians, PairSample(partners, codes - _LOWEST, edges)
 
 
 def _fill_medians(
@@ -85,9 +107,8 @@ def _fill_medians(
     workers.map(lambda piece: _turn_circle(circle, sizes, *piece), pieces)
 
 
-def _code_circle(unit: Floats, workers: Workers) -> _Circle:
+def _code_circle(unit: Floats, cells: Ints, workers: Workers) -> _Circle:
     n_genes, reach = len(unit), len(unit) // 2
-    cells = _first_cells(unit[:_GRID_GENES])
     table = np.searchsorted(cells, np.arange(2**16), side="right") + _LOWEST
     codes = np.empty((reach + 1, n_genes + min(_TURNS, n_genes)), np.int8)
     code_strip = partial(_code_strip, unit, table.astype(np.int8), codes)

@@ -5,101 +5,98 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from reportgen.analyses.coherence import findings as text
 from reportgen.analyses.coherence.analysis import Coherence
-from reportgen.analyses.coherence.charts import MOST_SOURCES, index_histograms, index_trends
-from reportgen.analyses.coherence.findings import cautions, findings, origin
+from reportgen.analyses.coherence.charts import (
+    MOST_SOURCES,
+    correlation_bars,
+    index_histograms,
+    index_trends,
+)
 from reportgen.analyses.coherence.term_heatmaps import TermPanel, term_grid, term_heatmap
 from reportgen.analyses.coherence.weighted_odds import WEIGHTS, weight_classes
-from reportgen.analyses.columns import SOURCE
+from reportgen.analyses.columns import SOURCE, TERM
 from reportgen.arrays import Ints
-from reportgen.document import (
-    Block,
-    Column,
-    Details,
-    Export,
-    Figure,
-    Heading,
-    Paragraph,
-    Place,
-    Rank,
-    Section,
-    Table,
-)
-from reportgen.stats.corrections import CORRECTION_NAMES
+from reportgen.document import Block, Column, Details, Export, Figure, Place, Rank, Section, Table
 from reportgen.stats.redundancy import fold_sets
 from reportgen.study import Prepared
-from reportgen.wording import count, listing, number
+from reportgen.wording import listing, number
 
 _PAPER_SHARES = {"GO:BP": 0.30, "GO:MF": 0.30, "GO:CC": 0.46, "KEGG": 0.57}
-_MOST_FOLDED = 600  # terms searched for distinct ones
-_IN_GRID = 4  # of the most coherent terms, and again of those featured elsewhere
-_IN_DETAIL = 8  # likewise
-_FEW_SAMPLES = 10
+_MOST_BEST = 500  # terms that are searched for distinct ones, and whose genes are exported
+_IN_BARS = 6
+_PICTURED = 4  # of the most coherent terms, and again of those featured elsewhere
+_NAMED = 12  # genes in a caption
 _HOW_TO_READ = (
-    "The coherence index is the percentage of random gene sets of the same size whose median "
-    "correlation is below the term's. A random set scores 50 on average, and above 95 one time in "
-    "twenty; a term above 95 is called coherent. The index measures certainty, not strength: a "
-    "large term reaches 100 with a faint correlation, so read the median too. Genes also move "
-    "together because of batches, tissue composition or their level of expression. A term that is "
-    "not coherent may still matter: its genes may pull in opposite directions, or not vary here."
+    "A large set passes with a faint correlation, so read r as well. Batches and tissue "
+    "composition make genes move together too. A set that is not coherent may still matter: its "
+    "genes may pull in opposite directions, or not vary here."
 )
 
 
 def coherence_section(
-    coherence: Coherence,
-    prepared: Prepared,
-    *,
-    featured: Sequence[tuple[str, str]] = (),
+    coherence: Coherence, prepared: Prepared, *, featured: Sequence[tuple[str, str]] = ()
 ) -> Section:
     """Return the section. `featured` holds the (source, term_id) of terms that lead other ones."""
-    ranked = coherence.table.sort_values(
-        ["p_value", "median_correlation"], ascending=[True, False], kind="stable"
-    )
-    leading = _distinct(coherence, ranked.index[ranked["significant"]].to_numpy())
-    elsewhere = _featured_rows(coherence, featured, leading[:_IN_GRID])
-    pictured = dict.fromkeys([*leading[:_IN_DETAIL], *elsewhere[:_IN_DETAIL]])
-    panels = {row: _panel(coherence, prepared, row) for row in pictured}
-    best, others = ([panels[row] for row in rows[:_IN_GRID]] for rows in (leading, elsewhere))
-    by_source = _by_source(coherence.table)
+    table = coherence.table
+    excess = table["median_correlation"] - table["random_median_correlation"]
+    ranked = table.take(np.lexsort((-excess, table["p_value"])))
+    best = excess[table["significant"]].nlargest(_MOST_BEST).index.to_numpy()
+    leading = _distinct(coherence, best)
+    elsewhere = _featured_rows(coherence, featured, leading[:_PICTURED])
+    pictured = [
+        [_panel(coherence, prepared, row) for row in rows[:_PICTURED]]
+        for rows in (leading, elsewhere)
+    ]
+    by_source = _by_source(table)
+    listed = table.index.to_numpy() if coherence.options.gene_table == "all" else best
+    hidden = ["term", "url", "depth", "coherent", "significant", "strong"]
     return Section(
         id="coherence",
         title="Coherence",
-        findings=findings(coherence, leading),
+        findings=text.findings(coherence, leading),
         blocks=[
-            *_overview(coherence, by_source),
-            *_best_terms(coherence, ranked, leading, panels),
-            *_heatmaps(best, others, list(panels.values())),
+            *_best_terms(coherence, leading),
+            *_heatmaps(*pictured),
+            Details("coherence-overview", "All gene sets", _overview(coherence, by_source)),
         ],
-        how_to_read=_HOW_TO_READ,
-        cautions=cautions(coherence),
-        methods=_methods(coherence),
+        how_to_read=_HOW_TO_READ if leading and not _is_rough(coherence) else "",
+        cautions=text.cautions(coherence),
+        advice=text.advice(coherence),
+        methods=text.methods(coherence),
         exports=[
             Export(
                 "coherence",
-                ranked.drop(columns=["term", "url", "depth", "coherent", "significant"]).assign(
+                ranked.drop(columns=hidden).assign(
                     go_depth=ranked["depth"].where(ranked["depth"] >= 0).astype("Int64")
                 ),
                 sheet=ranked["significant"].to_numpy(),
             ),
-            Export("coherence_genes", _gene_weights(coherence, prepared), sheet=False),
+            Export("coherence_genes", _gene_weights(coherence, prepared, listed), sheet=False),
         ],
         headline={
             "correlations_from": "reference" if coherence.from_reference else "study",
-            "terms": len(ranked),
-            "coherent_terms": int(ranked["coherent"].sum()),
-            "significant_terms": int(ranked["significant"].sum()),
+            "method": coherence.options.method,
+            "terms": len(table),
+            "coherent_terms": int(table["coherent"].sum()),
+            "significant_terms": int(table["significant"].sum()),
+            "strong_terms": int(table["strong"].sum()),
             "coherent_share": dict(zip(by_source["source"], by_source["share"], strict=True)),
         },
         places=[
             Place(f"Coherence of {panel.title}", panel.anchor, panel.genes, [panel.title])
-            for panel in panels.values()
+            for row in pictured
+            for panel in row
         ],
     )
 
 
+def _is_rough(coherence: Coherence) -> bool:
+    return coherence.profiles.shape[1] < text.FEW_SAMPLES
+
+
 def _distinct(coherence: Coherence, rows: Ints) -> list[int]:
     """Return those of `rows`, best first, that do not repeat the genes of a better one."""
-    rows = rows[:_MOST_FOLDED]
     leads = fold_sets(coherence.members[rows].astype(bool))
     return rows[leads == np.arange(len(rows))].tolist()
 
@@ -125,20 +122,23 @@ def _by_source(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _overview(coherence: Coherence, by_source: pd.DataFrame) -> list[Block]:
-    table, sources = coherence.table, coherence.sources
+    table = coherence.table
     capped = f" The {MOST_SOURCES} largest sources are shown." * (len(by_source) > MOST_SOURCES)
     in_paper = bool(by_source["paper"].notna().any())
+    paper = (
+        "Montaner et al. (2009) pooled 3,034 human arrays of many tissues, matched random sets by "
+        "size alone, and took the terms of 2006 from 2 genes up. The shares here rest on "
+        f"{text.origin(coherence)}, in which only what varies among them can be coherent."
+    )
     in_go = bool((table["depth"] >= 0).any())
-    depth = (
-        " Depth is the longest path to the root of GO; that panel gives medians and quartiles."
-    ) * in_go
-    blocks: list[Block] = [
+    return [
         Figure(
             "coherence-by-source",
             "The coherence index of the terms of each source.",
-            "Random gene sets would fill every bar to the dashed line. The dark bar holds the "
-            f"coherent terms, those with an index above 95.{capped}",
-            index_histograms(table, sources),
+            f"A term's index is the percentage of sets of {text.random_genes(coherence)} that "
+            "correlate less. Chance would fill every bar to the dashed line. The dark bar holds "
+            f"the terms above 95.{capped}",
+            index_histograms(table),
         ),
         Table(
             "coherence-sources",
@@ -147,70 +147,49 @@ def _overview(coherence: Coherence, by_source: pd.DataFrame) -> list[Block]:
             [
                 SOURCE,
                 Column("terms", "Terms", "integer"),
-                Column("coherent", "Coherent", "integer"),
-                Column("share", "Share", "percent"),
                 Column("significant", "After correction", "integer"),
-                *[Column("paper", "Share in the paper", "percent")] * in_paper,
+                Column("share", "Index above 95", "percent"),
+                *[Column("paper", "In Montaner et al.", "percent")] * in_paper,
             ],
-            "Montaner et al. (2009) found 57% of KEGG pathways coherent, and 30%, 30% and 46% of "
-            "GO's processes, functions and components. They pooled 3,034 human arrays of many "
-            "tissues, and took the terms of 2006 from 2 genes up. The shares here rest on "
-            f"{origin(coherence)}, in which only what varies among them can be coherent, and on "
-            f"other terms, of {table['size'].min():,} to {count(table['size'].max(), 'gene')}.",
+            paper * in_paper,
         ),
         Figure(
             "coherence-trends",
             f"The index against each term's {'size, depth and' if in_go else 'size and'} spread.",
-            "A pale dot is a term, the solid line a running median and the dashed line an index "
-            f"of 95.{depth} A coherent term with a high SD has a core, and genes that do not "
-            "follow it.",
-            index_trends(table, sources),
+            "Dots are the medians of groups of like terms, and lines span their quartiles."
+            + " Depth is the longest path to the root of GO." * in_go,
+            index_trends(table),
         ),
     ]
-    if coherence.profiles.shape[1] < _FEW_SAMPLES:
-        note = (
-            f"Correlations over {origin(coherence)} are rough, and mostly reflect the largest "
-            "differences among them. The index allows for that, but says little about other "
-            "conditions. A larger matrix can be given as `coherence.reference`."
-        )
-        blocks.insert(0, Paragraph(note, "note"))
-    return blocks
 
 
-def _best_terms(
-    coherence: Coherence, ranked: pd.DataFrame, leading: list[int], panels: dict[int, TermPanel]
-) -> list[Block]:
+def _best_terms(coherence: Coherence, leading: list[int]) -> list[Block]:
     if not leading:
         return []
-    data = ranked.loc[leading]
-    data["link"] = [
-        f"#{panels[row].anchor}" if row in panels else url for row, url in data["url"].items()
-    ]
+    data = coherence.table.loc[leading]
+    repeats = "A set that largely repeats the genes of a tighter one is left out."
+    figure = Figure(
+        "coherent-terms",
+        "The gene sets that most move as a unit.",
+        "A bar ends at the median correlation (r) between a set's genes, and starts at that of "
+        f"{text.random_genes(coherence)}. {repeats}",
+        correlation_bars(data.head(_IN_BARS)),
+        Rank.EVIDENCE if _is_rough(coherence) else Rank.KEY,
+    )
     columns = [
-        Column("term_name", "Term", link="link"),
+        TERM,
         SOURCE,
         Column("size", "Genes", "integer"),
         Column("median_correlation", "Median r", "number"),
-        Column("sd_correlation", "SD", "number"),
-        Column("coherence_index", "Index", "number", decimals=1),
+        Column("random_median_correlation", "By chance", "number"),
         Column("adjusted_p_value", "Adjusted p", "p"),
     ]
     caption = (
-        "In order of p, then of the median Pearson correlation (r) between their genes. A term "
-        "that largely repeats the genes of one above it is left out. "
-        f"With {coherence.options.random_sets:,} random sets, the best terms tie at the smallest p."
+        f"In order of how far r lies above chance. {repeats} With "
+        f"{coherence.options.random_sets:,} random sets, many tie at the smallest p."
     )
-    return [
-        Heading("Terms that behave as a unit", "coherent-terms"),
-        Table(
-            "coherence-terms",
-            "The most coherent terms.",
-            data,
-            columns,
-            caption,
-            "coherence",
-        ),
-    ]
+    title = "The most coherent terms."
+    return [figure, Table("coherence-terms", title, data, columns, caption, "coherence", 20)]
 
 
 def _panel(coherence: Coherence, prepared: Prepared, row: int) -> TermPanel:
@@ -229,10 +208,8 @@ def _panel(coherence: Coherence, prepared: Prepared, row: int) -> TermPanel:
     )
 
 
-def _heatmaps(
-    best: list[TermPanel], others: list[TermPanel], panels: list[TermPanel]
-) -> list[Block]:
-    if not panels:
+def _heatmaps(best: list[TermPanel], others: list[TermPanel]) -> list[Block]:
+    if not (panels := [*best, *others]):
         return []
     kinds = ["the most coherent terms"] * bool(best)
     kinds += ["terms that lead modules or classes"] * bool(others)
@@ -252,7 +229,8 @@ def _term_details(panel: TermPanel) -> Details:
     genes = np.array(panel.genes, object)
     core, against = genes[panel.to_term > 0], genes[panel.to_term < 0][::-1]
     caption = " ".join(
-        f"{name} ({len(members):,}), strongest first: {listing(members, most=25)}."
+        f"{name} ({len(members):,}): {'led by ' * (len(members) > _NAMED)}"
+        f"{listing(members[:_NAMED], _NAMED)}."
         if len(members)
         else f"{name}: none."
         for name, members in (("Core genes", core), ("Anticorrelated genes", against))
@@ -267,27 +245,12 @@ def _term_details(panel: TermPanel) -> Details:
     return Details(panel.anchor, f"{panel.title}: {panel.subtitle}", [figure])
 
 
-def _gene_weights(coherence: Coherence, prepared: Prepared) -> pd.DataFrame:
-    members = coherence.members
-    rows = np.repeat(np.arange(members.shape[0]), np.diff(members.indptr))
-    terms = coherence.table[["source", "term_id"]].astype("category").take(rows)
-    return terms.reset_index(drop=True).assign(
+def _gene_weights(coherence: Coherence, prepared: Prepared, rows: Ints) -> pd.DataFrame:
+    members = coherence.members[rows]
+    terms = coherence.table[["source", "term_id"]].astype("category")
+    terms = terms.take(np.repeat(rows, np.diff(members.indptr))).reset_index(drop=True)
+    return terms.assign(
         gene=pd.Categorical.from_codes(members.indices, prepared.genes["gene"]),
-        correlation=members.data.astype(np.float32),
+        correlation=members.data.round(4),
         weight=WEIGHTS[weight_classes(members.data)],
-    )
-
-
-def _methods(coherence: Coherence) -> str:
-    options = coherence.options
-    correction = CORRECTION_NAMES[options.correction]
-    if options.correction == "BH":
-        correction = "Benjamini and Hochberg 1995"
-    return (
-        f"The coherence of each term of {options.min_size:,} to {options.max_size:,} genes was "
-        "measured as the median Pearson correlation between its genes across "
-        f"{origin(coherence)}. Its index is the percentile of that median among "
-        f"{options.random_sets:,} random sets of the same size, drawn from "
-        f"{count(coherence.background_size, 'background gene')} (Montaner et al. 2009). The "
-        f"matching empirical p-values were adjusted over all terms together ({correction})."
     )

@@ -189,7 +189,7 @@ def find_modules(
     groups = [shape.genes for shape in shapes]
     names = pd.array([f"M{i + 1}" for i in range(len(groups))], "str")
 
-    genes, bins = prepared.genes.take(rows), level_bins(prepared)[rows]
+    genes, bins = prepared.genes.take(rows), level_bins(prepared, rows)
     central = [_central_genes(shape, genes) for shape in shapes]
     broad = table["broad_trend"].to_numpy()
     naming = hits if options.published else hits[is_sharp(hits, terms)]

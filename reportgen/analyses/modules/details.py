@@ -9,19 +9,21 @@ import pandas as pd
 
 from reportgen.analyses.clinic.analysis import Associations
 from reportgen.analyses.clinic.findings import describe
-from reportgen.analyses.columns import ADJUSTED_P, P_VALUE, SOURCE, TERM
+from reportgen.analyses.columns import ADJUSTED_P, P_KEYS, P_VALUE, SOURCE, TERM, TERM_KEYS
 from reportgen.analyses.modules.analysis import Modules
 from reportgen.analyses.modules.map_chart import Columns
 from reportgen.analyses.modules.profile_chart import module_profile
 from reportgen.arrays import Ints
-from reportgen.document import Block, Column, Details, Figure, Paragraph, Table
+from reportgen.document import Column, Details, Figure, Paragraph, Table
 from reportgen.study import Prepared
 from reportgen.wording import count, listing, number, p_clause, percent
 
 Row = dict[Any, Any]
 
 _MOST_TERMS = 8
+_MOST_FIGURES = 40
 _MOST_GENES = 20  # drawn
+_SHOWN = (*TERM_KEYS, *P_KEYS, "log10_adjusted_p_value", "url", "size", "folded")
 
 TERM_COLUMNS = (TERM, SOURCE, Column("share", "Genes of term"), P_VALUE, ADJUSTED_P)
 
@@ -84,8 +86,23 @@ def _by(table: pd.DataFrame, key: str) -> defaultdict[str, list[Row]]:
 
 
 def module_details(
-    modules: Modules, view: ModuleView, prepared: Prepared, columns: Columns
-) -> Details:
+    modules: Modules, views: list[ModuleView], prepared: Prepared, columns: Columns
+) -> list[Details]:
+    return [
+        Details(
+            view.anchor,
+            f"{view.module}: {view.label} ({count(len(view.genes), 'gene')})",
+            [
+                Paragraph(_describe_module(view, modules.has_levels)),
+                *([_figure(modules, view, prepared, columns)] if i < _MOST_FIGURES else []),
+                *_tables(view),
+            ],
+        )
+        for i, view in enumerate(views)
+    ]
+
+
+def _figure(modules: Modules, view: ModuleView, prepared: Prepared, columns: Columns) -> Figure:
     drawing = module_profile(
         prepared.values,
         view.gene_rows[:_MOST_GENES],
@@ -95,13 +112,7 @@ def module_details(
     )
     genes = "genes" if len(view.genes) <= _MOST_GENES else f"{_MOST_GENES} most central genes"
     caption = f"Above, its {genes}. Below, its eigengene: the pattern that its genes share."
-    blocks: list[Block] = [
-        Paragraph(_describe_module(view, modules.has_levels)),
-        Figure(view.anchor.lower() + "-genes", f"Module {view.module}.", caption, drawing),
-        *_tables(view),
-    ]
-    title = f"{view.module}: {view.label} ({count(len(view.genes), 'gene')})"
-    return Details(view.anchor, title, blocks)
+    return Figure(view.anchor.lower() + "-genes", f"Module {view.module}.", caption, drawing)
 
 
 def _describe_module(view: ModuleView, has_levels: bool) -> str:
@@ -172,4 +183,7 @@ def _tables(view: ModuleView) -> list[Table]:
 
 def term_rows(terms: list[Row]) -> pd.DataFrame:
     """Return the rows with what `TERM_COLUMNS` shows."""
-    return pd.DataFrame([t | {"share": f"{t['overlap']:,} of {t['term_size']:,}"} for t in terms])
+    columns = {key: [term[key] for term in terms] for key in _SHOWN if terms and key in terms[0]}
+    return pd.DataFrame(
+        columns | {"share": [f"{t['overlap']:,} of {t['term_size']:,}" for t in terms]}
+    )

@@ -47,7 +47,7 @@ class RunSearch:
         self._run_sizes = stops - starts
         by_gene = sets.tocsc()
         self._first_term = by_gene.indptr.astype(np.uint64)
-        self._terms = by_gene.indices.astype(np.uint32)
+        self._terms = by_gene.indices.astype(np.uint16 if sets.shape[0] <= 2**16 else np.uint32)
 
         run_classes, run_class = _size_classes(self._run_sizes)
         term_classes, term_class = _size_classes(self._term_sizes)

@@ -69,7 +69,7 @@ def modules_section(
         detailed = views[:_MOST_DETAILS]
         title = "Each module" if detailed == views else f"The first {len(detailed)} modules"
         blocks.append(Heading(title, "each-module", rank=Rank.DETAIL))
-        blocks += [module_details(modules, view, prepared, columns) for view in detailed]
+        blocks += module_details(modules, detailed, prepared, columns)
     findings, in_brief = text.findings(modules, samples, grid)
     return Section(
         id="modules",
@@ -224,7 +224,9 @@ def _module_table(
 def _clinic(modules: Modules, grid: Associations) -> list[Block]:
     if grid.tested.empty:
         return []
-    labels = {name: f"{name} {shorten(label, 40)}" for name, label in modules.labels.items()}
+    table = modules.table
+    names = table["label"].where(table["label_row"] >= 0, table["central_genes"])
+    labels = {m: f"{m} {shorten(name, 40)}" for m, name in zip(table["module"], names, strict=True)}
     caption = (
         f"Each module's eigengene, its main pattern over the samples, is tested. {GRID_CAPTION} "
         "The correction (Benjamini-Hochberg) covers every module and variable."

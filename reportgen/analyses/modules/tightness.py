@@ -21,6 +21,7 @@ from reportgen.stats.rows import ROWS_AT_ONCE
 
 SHUFFLES = 4  # of every gene
 _HIGHEST = 0.999  # identical genes count as correlated this much
+_MOST_VALUES = 8_000_000
 _TILTS = 4
 _SCALE_ROUNDS = 5
 _SCALE_GENES = 2000
@@ -99,11 +100,14 @@ def _log_mean_exp_shuffled(
     """
     n_genes, n_samples = profiles.shape
     scales = _sample_scales(profiles[:: -(-n_genes // _SCALE_GENES)])
+    # Of a large matrix, some of the genes stand for all, and are shuffled more often.
+    step = -(-profiles.size // _MOST_VALUES)
+    profiles, shuffles = profiles[::step], SHUFFLES * step
     totals = np.full((_TILTS, len(centres)), -np.inf)
-    for block in blocks(n_genes, ROWS_AT_ONCE):
+    for block in blocks(len(profiles), ROWS_AT_ONCE):
         shuffled = rng.permuted(_about_middle(profiles[block]) / scales, axis=1)
         squares = np.square(shuffled)
-        for _ in range(SHUFFLES):
+        for _ in range(shuffles):
             # Reordering the samples of the centres is cheaper than shuffling the genes again.
             order = rng.permutation(n_samples)
             weights = scales[order]
@@ -116,7 +120,7 @@ def _log_mean_exp_shuffled(
             for doubling, total in enumerate(totals):
                 powers = np.square(powers) if doubling else powers
                 np.logaddexp(total, 2**doubling * top + np.log(powers.sum(axis=1)), out=total)
-    return totals - np.log(SHUFFLES * n_genes)
+    return totals - np.log(shuffles * len(profiles))
 
 
 def _about_middle(rows: Floats) -> Floats:

@@ -1,10 +1,14 @@
+from xml.etree import ElementTree
+
 import numpy as np
 import pytest
 
 from reportgen.analyses.coherence.section import coherence_section
-from reportgen.document import Details, Figure, Paragraph, Table, walk
+from reportgen.document import Details, Figure, Rank, Table, walk
 from tests.analyses.coherence.made import Made, planted
 from tests.made import random_sets
+
+SVG = "{http://www.w3.org/2000/svg}"
 
 
 def block(section, name):
@@ -23,16 +27,45 @@ def section():
     return coherence_section(coherence, study.prepared, featured=featured)
 
 
-def test_findings_name_the_planted_terms(section):
-    assert section.findings[0].startswith("Of 152 gene sets,")
-    assert "The most coherent are T0000" in section.findings[0]
-    assert "T0001" in section.findings[0]
-    assert len(section.findings[0].split()) <= 45
+def test_the_finding_counts_after_correction_and_gives_the_strength(section):
+    assert section.findings[0].startswith(
+        "Of 152 gene sets, 2 have genes that move together more than random genes of like "
+        "expression level do (5% false discovery rate)."
+    )
+    r = export(section, "coherence").set_index("term_id").loc["T0000", "median_correlation"]
+    assert f"The tightest are T0000 (r\u00a0=\u00a0{r:.2f}) and T0001" in section.findings[0]
     assert "this study's 24 samples" in section.findings[1]
+    assert "5 bins of mean expression" in section.methods
+    assert "sizes above" not in section.methods
+
+
+def test_bars_run_from_chance_to_each_terms_correlation(section):
+    (figure,) = [b for b in section.blocks if b.rank is Rank.KEY]
+    drawn = ElementTree.fromstring(figure.graphic.svg)
+    ticks = {t.text: float(t.get("x")) for t in drawn.iter(f"{SVG}text")}
+    bars = [(float(r.get("x")), float(r.get("width"))) for r in drawn.iter(f"{SVG}rect")]
+    ends = (np.cumsum(bars, axis=1) - ticks["0"]) / (ticks["1"] - ticks["0"])
+    terms = export(section, "coherence")[["random_median_correlation", "median_correlation"]]
+    np.testing.assert_allclose(ends, terms[:2], atol=0.001)
+
+
+def test_histogram_bars_stand_in_proportion_to_their_terms(section):
+    drawn = ElementTree.fromstring(block(section, "coherence-by-source").graphic.svg)
+    heights = np.array([float(bar.get("height")) for bar in drawn.iter(f"{SVG}rect")])
+    index = export(section, "coherence")["coherence_index"]
+    counts = np.histogram(index - 1e-9, np.r_[-1, 5:101:5])[0]
+    np.testing.assert_allclose(heights / heights.sum(), counts / 152, atol=0.001)
+
+
+def test_the_table_of_genes_holds_the_coherent_terms_or_on_request_all(section):
+    assert set(export(section, "coherence_genes")["term_id"]) == {"T0000", "T0001"}
+    study, _ = planted()
+    whole = coherence_section(study.score(gene_table="all", random_sets=100), study.prepared)
+    assert len(export(whole, "coherence_genes")) == sum(map(len, study.sets))
 
 
 def test_coherent_and_featured_terms_are_pictured_once_each(section):
-    titles = [b.title[:5] for b in section.blocks if isinstance(b, Details)]
+    titles = [b.title[:5] for b in section.blocks if isinstance(b, Details)][:-1]
     assert sorted(titles) == ["T0000", "T0001", "T0009"]
     assert "Anticorrelated genes (5)" in block(section, "coherence-term-2-heatmap").caption
 
@@ -56,8 +89,7 @@ def test_noise_claims_nothing():
     (finding,) = section.findings
     assert "none is shown to have genes that move together" in finding
     assert not section.cautions
-    notes = " ".join(b.text for b in section.blocks if isinstance(b, Paragraph))
-    assert "are rough" in notes
+    assert not [b for b in section.blocks if b.rank is Rank.KEY]
 
 
 def test_go_sources_get_the_papers_shares_and_a_depth_panel():
@@ -69,7 +101,7 @@ def test_go_sources_get_the_papers_shares_and_a_depth_panel():
     assert isinstance(table, Table)
     assert table.data["paper"].tolist() == pytest.approx([0.3, np.nan], nan_ok=True)
     assert isinstance(figure, Figure)
-    assert len(figure.graphic.spec["hconcat"]) == 3
+    assert "Depth in GO" in figure.graphic.svg
 
 
 @pytest.mark.parametrize(("correction", "needed"), [("bonferroni", 3100), ("BH", 1600)])
@@ -78,7 +110,8 @@ def test_too_few_random_sets_are_a_caution_and_the_number_it_gives_suffices(corr
     section = coherence_section(study.score(random_sets=200, correction=correction), study.prepared)
     assert "undecided" in section.findings[0]
     assert "T0000" in section.findings[0]
-    assert f"`random_sets = {needed}`" in section.cautions[0]
+    assert f"`random_sets = {needed}`" in section.advice[0]
+    assert "too few" in section.cautions[0]
     assert study.score(random_sets=needed, correction=correction).table["significant"][0]
 
 

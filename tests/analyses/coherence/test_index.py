@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from pydantic import ValidationError
@@ -30,7 +32,7 @@ def test_indices_agree_with_a_plain_null_within_monte_carlo_error():
     rng = np.random.default_rng(1)
     values = factor_values(rng, 900, 20)
     sets = [genes for size in (2, 15, 70) for genes in random_sets(rng, 900, 15, (size, size + 1))]
-    table = Made(values, sets).score(min_size=2).table
+    table = Made(values, sets).score(min_size=2, method="published").table
     for size, terms in table.groupby("size"):
         null = naive.random_medians(values, size, 4000, rng)
         expected = 100 * (null < terms["median_correlation"].to_numpy()[:, None]).mean(axis=1)
@@ -38,13 +40,68 @@ def test_indices_agree_with_a_plain_null_within_monte_carlo_error():
         assert (abs(terms["coherence_index"] - expected) < 3.5 * error).all()
 
 
+@pytest.mark.parametrize("method", ["default", "published"])
 @pytest.mark.parametrize("sizes", [(2, 10), (10, 60), (150, 260)])
-def test_the_index_of_random_sets_is_uniform(sizes):
+def test_the_index_of_random_sets_is_uniform(sizes, method):
     rng = np.random.default_rng(2)
     study = Made(factor_values(rng, 2000, 16), random_sets(rng, 2000, 1000, sizes))
-    table = study.score(min_size=2).table
+    table = study.score(min_size=2, method=method).table
     assert stats.kstest(table["coherence_index"] / 100, "uniform").pvalue > 0.01
     assert not table["significant"].any()
+
+
+def by_level(rng):
+    """Return 4,000 genes of rising level, in which the stronger follow two factors more."""
+    level = np.linspace(0, 1, 4000)[:, None]
+    loadings = level * rng.normal([0.8, 0], [0.4, 0.8], (4000, 2))
+    values = loadings @ rng.normal(size=(2, 30)) + rng.normal(size=(4000, 30))
+    return values - values.mean(axis=1, keepdims=True) + 4 + 8 * level
+
+
+def leaning_sets(rng, n, sizes):
+    """Return random sets, each leaning to high or to low levels."""
+    chances = np.exp(rng.uniform(-4, 4, (n, 1)) * np.linspace(0, 1, 4000))
+    return [
+        np.sort(rng.choice(4000, rng.integers(*sizes), replace=False, p=p / p.sum()))
+        for p in chances
+    ]
+
+
+def test_matched_indices_agree_with_drawing_within_each_level():
+    rng = np.random.default_rng(8)
+    values = by_level(rng)
+    sets = [*leaning_sets(rng, 8, (10, 60)), *leaning_sets(rng, 3, (160, 220))]
+    table = Made(values, sets).score().table
+    for genes, term in zip(sets, table.itertuples(), strict=True):
+        levels = np.tile(np.arange(4000).reshape(20, 200), (400, 1, 1))
+        drawn = rng.permuted(levels, axis=2).reshape(400, -1)[:, genes]
+        null = naive.set_medians(values, drawn)
+        # 400 draws leave the plain index uncertain by 2.5 points.
+        assert term.coherence_index == pytest.approx(
+            100 * np.mean(null < term.median_correlation), abs=8
+        )
+        assert term.random_median_correlation == pytest.approx(
+            np.median(null), abs=0.3 * null.std()
+        )
+
+
+def test_sets_that_only_share_a_level_are_coherent_only_by_the_published_method():
+    rng = np.random.default_rng(9)
+    values, sets = by_level(rng), leaning_sets(rng, 600, (10, 250))
+    values[3000:3040] += rng.normal(size=30) * 1.2
+    study = Made(values, [np.arange(3000, 3040), *sets])
+    matched, published = study.score().table, study.score(method="published").table
+    assert np.flatnonzero(matched["significant"]).tolist() in ([], [0])
+    assert matched["coherence_index"][0] == 100
+    assert 0.025 < matched["coherent"].mean() < 0.075
+    assert published["significant"].mean() > 0.25
+
+
+def test_z_scores_are_not_matched_by_level():
+    study, _ = planted()
+    assert study.score(random_sets=100).n_levels == 5
+    study.prepared = replace(study.prepared, scale="z")
+    assert study.score(random_sets=100).n_levels == 1
 
 
 def test_planted_terms_are_coherent_and_their_opposed_genes_are_found():

@@ -5,7 +5,6 @@ import pytest
 from scipy import stats
 
 from reportgen.analyses.coherence import random_sets
-from reportgen.analyses.coherence.random_sets import random_set_medians
 from reportgen.parallel import Workers
 from reportgen.stats.rows import unit_rows
 from tests.made import factor_values
@@ -14,6 +13,10 @@ from tests.naive import coherence as naive
 
 def unit(values):
     return unit_rows(values).astype(np.float32)
+
+
+def random_set_medians(*arguments, **options):
+    return random_sets.random_set_medians(*arguments, **options)[0]
 
 
 MATRICES = {
@@ -26,7 +29,8 @@ MATRICES = {
 def found_and_exact(values, sizes, turns):
     """Yield the medians of one turning of the circle, and the exact ones of the same sets."""
     found = np.empty((len(sizes), 1000), np.float32)
-    circle = random_sets._code_circle(unit(values), Workers())
+    cells = random_sets._first_cells(unit(values)[:700])
+    circle = random_sets._code_circle(unit(values), cells, Workers())
     random_sets._turn_circle(circle, np.array(sizes), found, np.random.default_rng(2))
     places = np.random.default_rng(2).choice(len(values), sizes[-1], replace=False)
     for size, medians in zip(sizes, found, strict=True):
