@@ -100,7 +100,7 @@ def drop_undetected(draft: Draft) -> None:
         return
     floor, enough = np.nanmin(floors), _enough_samples(len(draft.samples))
     highest = np.fmax.reduce(draft.values, axis=1)
-    typical = np.median(highest[highest > floor])
+    typical = np.median(highest[highest > floor]) if highest.max() > floor else np.inf
 
     def is_rare(rows: Floats) -> Bools:
         return ((rows > floor).sum(axis=1) < enough) & ((rows >= typical).sum(axis=1) < 2)

@@ -19,7 +19,7 @@ FEWEST_GENES = 10  # fewer cannot show the level of a sample
 _LARGEST_PANEL = 1_000
 # Arrays that were normalised together still differ by up to about this, in log2 units.
 _USUAL_SPREAD, _USUAL_EXTREME = 0.08, 0.22
-_DOMINANT = 0.25  # of the variance
+_DOMINANT, _HARMFUL = 0.5, 0.25  # shares of the variance
 _LEAST_SHIFT = 0.2
 _LARGEST_RATIO = 2
 _LEVEL = 0.05  # of the test whether the levels follow a column
@@ -56,8 +56,8 @@ def is_technical(offsets: Offsets, study: Study, *, n_genes: int, file: str, key
     question if it follows a comparison. In a study without comparisons it must also dominate the
     variance, and follow some variable or move some genes more than others. `key` names the answer.
     """
-    if study.lists_only and np.median(np.abs(row_means(offsets.rows))) < _LARGEST_RATIO:
-        return False  # the log ratios that the lists were made from
+    if _are_chosen_ratios(offsets.rows, study):
+        return False
     is_panel, samples = n_genes < _LARGEST_PANEL, study.samples
     before, after = (np.nansum(variance_present(offsets.rows - o)) for o in (0, offsets.values))
     share = float(1 - after / before)
@@ -83,7 +83,15 @@ def is_technical(offsets: Offsets, study: Study, *, n_genes: int, file: str, key
             f"{percent(share)} of their variance. With only {n_genes} genes, that may be real."
         )
         raise _question(file, cause, key)
-    return share >= _DOMINANT
+    return bool(study.compared) and share >= _HARMFUL
+
+
+def _are_chosen_ratios(rows: Floats, study: Study) -> bool:
+    """Tell whether these are log ratios that gene lists came from, or that nearly all go one way."""
+    if study.compared or np.median(np.abs(row_means(rows))) >= _LARGEST_RATIO:
+        return False
+    fewer, more = sorted((np.count_nonzero(rows < 0), np.count_nonzero(rows > 0)))
+    return study.lists_only or bool(0 < fewer < more / 10)
 
 
 def _moves_all_alike(offsets: Offsets) -> bool:

@@ -23,6 +23,7 @@ from reportgen.study import DROPPED_COLUMNS, LAST_CYCLE, PRIOR_COUNT, Prepared, 
 from reportgen.wording import count, listing, number, percent, quoted
 
 _MOST_VALUES = 4_000_000  # that a floor is chosen from
+_LARGE_SHIFT = 1  # log2 units
 
 
 def prepare(
@@ -245,6 +246,11 @@ def _choose_offsets(
             )
             advice = f'If the samples were never normalised, set {key} to "stable".'
             draft.remarks += Remarks(advice=(advice,))
+            if shift > _LARGE_SHIFT:
+                draft.warn(
+                    f"The samples differ {span} in overall level, which was left in. If that is "
+                    "technical, genes correlate more than they should."
+                )
             return None
     draft.shift_removed = shift
     draft.tell(

@@ -127,8 +127,8 @@ def _quartiles(values: Floats) -> Floats:
 def equalise_quantiles(values: Floats) -> None:
     """Give every sample the mean distribution, in place (Bolstad et al. 2003).
 
-    Tied values take the quantile of their mean rank, and samples with gaps are interpolated, as in
-    limma's `normalizeQuantiles`.
+    Tied values take the quantile of their mean rank, and samples with missing values are
+    interpolated, as in limma's `normalizeQuantiles`.
     """
     grid = np.linspace(0, 1, len(values))
     samples = [sample for sample in values.T if not np.isnan(sample).all()]

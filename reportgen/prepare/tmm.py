@@ -16,8 +16,8 @@ def tmm_factors(counts: Floats) -> Floats:
     Parameters
     ----------
     counts
-        Genes x samples, with no sample empty. A gap (NaN) is treated as a zero is: the gene plays
-        no part for that sample.
+        Genes x samples, with no sample empty. A missing value is treated as a zero is: the gene
+        plays no part for that sample.
 
     Notes
     -----

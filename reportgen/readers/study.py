@@ -131,6 +131,8 @@ def _read(
     with faults.gather():
         found = _identify(files, expression, annotate)
     faults.raise_any()
+    if scale == "intensity" and expression.floor:
+        scale = "linear"  # the spec says what a zero stands for
     raw = expression.normalise == "auto" and not files.from_array
     converted = convert(values, scale, log_base=matrix.log_base, raw=raw)
     of_scale += Remarks((converted.account,) if converted.account else ())

@@ -38,7 +38,8 @@ class ExpressionOptions(Options):
     """For a row that names several genes (`A /// B`): count it for one of them, or copy it to
     each, as FunCluster does. Copies correlate perfectly, which can fake a module."""
     floor: float | None = Field(default=None, gt=0)
-    """Linear values below this are raised to it before log2. Default: chosen from the data."""
+    """Linear values below this are raised to it before log2; so are the zeros of intensities, if
+    it is given. Default: chosen from the data."""
     min_count: float | None = Field(default=None, ge=0)
     """For counts: a gene must reach about this count in enough samples. Default: 10, or less in a
     shallow study."""

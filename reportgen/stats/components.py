@@ -37,7 +37,7 @@ def most_variable(matrix: Floats, n: int, *, standardised: bool = False) -> Ints
 
 
 def principal_components(matrix: Floats, k: int) -> Components:
-    """Return the first `k` components of a genes x samples matrix without gaps.
+    """Return the first `k` components of a complete genes x samples matrix.
 
     Genes are centred and not scaled. Each component points the way of its largest loading, so the
     order of the samples changes no sign. There are always `k` columns: those beyond the rank of

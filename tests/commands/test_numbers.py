@@ -105,3 +105,17 @@ def test_a_reference_for_coherence_is_normalised_and_its_cautions_are_kept(tmp_p
     (caution,) = plan.study.remarks.cautions
     assert "reference.tsv" in caution
     assert "missing in S01" in caution
+
+
+def test_a_gene_that_is_minus_infinity_in_every_control_is_higher_in_the_cases(tmp_path):
+    counts = COUNTS.copy()
+    counts[20] = 500 * TREATED
+    with np.errstate(divide="ignore"):
+        prepared = prepare_file(tmp_path, np.log2(1e6 * counts / counts.sum(axis=0)))
+    (row,) = prepared.values[prepared.genes["gene"] == "G020"]
+    assert row[TREATED].min() > row[~TREATED].max() + 3
+
+
+def test_a_floor_in_the_spec_stands_for_the_zeros_of_intensities(tmp_path):
+    prepared = prepare_file(tmp_path, INTENSITIES, "floor = 1024")
+    assert (prepared.values[UNSEEN] == 10).all()

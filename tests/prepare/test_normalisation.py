@@ -78,8 +78,15 @@ def test_uneven_loading_of_a_panel_is_no_question(groups):
 
 
 def test_a_signature_that_rises_and_falls_as_one_is_a_question():
-    strengths = np.random.default_rng(0).uniform(0.3, 3, (80, 1))
+    strengths = np.random.default_rng(0).uniform(0.5, 4, (80, 1))
     assert "rise and fall together" in refusal(prepared, noise(80) + strengths * LOADING)
+
+
+def test_log_ratios_that_nearly_all_rise_are_left_with_a_caution():
+    ratios = noise(2000) - noise(2000).mean(axis=1, keepdims=True) + 1.2 + LOADING
+    result = prepared(ratios)
+    assert_array_equal(result.values, ratios)
+    assert "left in" in result.remarks.cautions[0]
 
 
 @pytest.mark.parametrize("lowered", [0, 0.3])

@@ -1,10 +1,12 @@
 import subprocess
+from contextlib import suppress
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import rankdata
@@ -12,6 +14,10 @@ from scipy.stats import rankdata
 from reportgen.errors import InputError
 from reportgen.prepare.normalisation import equalise_quantiles
 from reportgen.prepare.tmm import _is_central, tmm_factors
+from reportgen.readers.expression.scale import settle_scale
+from reportgen.readers.expression.scale_conversion import convert
+from reportgen.spec.expression import Normalisation
+from reportgen.study import Scale
 from tests.prepare.made import noise, prepared
 
 NAN = np.nan
@@ -195,3 +201,24 @@ def test_the_order_of_rows_changes_no_bit(seed, scale, duplicates):
     assert first.values.tobytes() == second.values.tobytes()
     assert first.genes.equals(second.genes)
     assert first.remarks == second.remarks
+
+
+@settings(max_examples=300)
+@given(st.integers(0, 2**32))
+def test_any_numbers_are_prepared_or_refused_clearly(seed):
+    rng = np.random.default_rng(seed)
+    shape = rng.choice([1, 3, 12, 40]), rng.choice([3, 4, 9])
+    values = rng.normal(rng.choice([0, 8, 26]), rng.choice([0, 0.3, 2]), shape)
+    values += rng.normal(0, rng.choice([0, 1]), shape[1])
+    values = (2**values if rng.random() < 0.4 else values).round(rng.choice([0, 3]))
+    for code in rng.choice([NAN, 0, -np.inf, 40, 999], rng.integers(3)):
+        values[rng.random(shape) < rng.choice([0.05, 0.6])] = code
+    declared = rng.choice([None, None, *get_args(Scale)])
+    groups = [None, rng.choice(["a", "b"], shape[1]), rng.integers(0, 3, shape[1])][rng.integers(3)]
+    normalise = rng.choice(["auto", "auto", *get_args(Normalisation)])
+    with suppress(InputError):
+        scale, _ = settle_scale(values, declared, from_array=False, file="m", key="a.scale")
+        read = convert(values, scale, log_base=None, raw=True)
+        result = prepared(read.values, scale=read.scale, groups=groups, normalise=str(normalise))
+        assert np.isfinite(result.filled).all()
+        assert len(result.genes) + len(result.dropped) == shape[0]

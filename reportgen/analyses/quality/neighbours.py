@@ -10,6 +10,7 @@ from reportgen.analyses.quality.distances import FEWEST_GENES, Neighbours
 from reportgen.arrays import Floats, Ints
 
 _OUTLIER_RATIO = 1.5
+_RATIO_TO_FEW = 2  # two replicates give a single distance to judge a third by
 _DUPLICATE_RATIO = 0.4
 _FEWEST_SAMPLES = 4
 _IDENTICAL = 0.02  # of the median distance
@@ -49,7 +50,10 @@ def find_outliers(
 
     def stands_out(sample: int) -> bool:
         peers = np.delete(own, sample)[np.delete(groups, sample) == groups[sample]]
-        return groups[sample] < 0 or (len(peers) > 0 and own[sample] > ratio * np.median(peers))
+        if groups[sample] < 0 or not len(peers):
+            return bool(groups[sample] < 0)
+        times = max(ratio, _RATIO_TO_FEW) if len(peers) <= 2 else ratio
+        return bool(own[sample] > times * np.median(peers))
 
     far = np.array(list(filter(stands_out, far.tolist())), int)
     return far[np.argsort(-own[far], kind="stable")]

@@ -92,15 +92,15 @@ def _size(study: Study, prepared: Prepared) -> str:
 
 
 def _groups(study: Study) -> str:
-    """Return " (3 control and 3 treated)" or ", 2 for each combination of cell type and stage"."""
+    """Say how the samples of an experiment are shared out, as the end of a sentence."""
     table = study.samples.table[design_columns(study)]
     if not study.samples.is_experiment or table.empty:
         return ""
     sizes = table.value_counts(sort=False)
     sizes = sizes[sizes > 0]
     if table.shape[1] == 1 and len(sizes) <= _MOST_GROUPS and table.dtypes.iloc[0] == "category":
-        groups = (f"{n} of {shorten(str(level), 30)}" for (level,), n in sizes.items())
-        return f" ({table.columns[0]}: {listing(groups)})"
+        groups = (f"{level} (n\u00a0=\u00a0{n})" for (level,), n in sizes.items())
+        return f", by {table.columns[0]}: {listing(groups)}"
     each = f"{sizes.min()}" if sizes.nunique() == 1 else f"{sizes.min()} to {sizes.max()}"
     kind = "value" if table.shape[1] == 1 else "combination"
     return f", {each} for each of {count(len(sizes), kind)} of {listing(table.columns)}"

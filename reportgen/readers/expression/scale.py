@@ -31,10 +31,10 @@ def plain_scale(evidence: Evidence, *, from_array: bool, hint: Scale | None = No
     `hint` is what the file's format or headings say. It decides only what the values leave open.
     """
     e = evidence
-    if e.has_log_of_zero:
-        return None if e.extreme >= 0.005 else "log2"
     if e.are_z_scores:
         return "z"
+    if e.has_log_of_zero and e.extreme < 0.005:
+        return "log2"
     if hint == "ct" and e.reaching(60) < 0.4:
         return "ct"
     if _may_be_ct(e):
@@ -157,7 +157,7 @@ def _contradicts(evidence: Evidence, declared: Scale, plain: Scale | None) -> bo
         is_other = plain in ("log2", "intensity") or evidence.per_million
         return is_other or bool(evidence.negative)
     # A short list of small linear values can pass for logs; a whole study cannot.
-    if evidence.has_log_of_zero or (plain == "log2" and evidence.n_rows >= 200):
+    if plain == "log2" and (evidence.n_rows >= 200 or evidence.has_log_of_zero):
         return True
     return plain != "linear" and evidence.negative >= 0.4
 

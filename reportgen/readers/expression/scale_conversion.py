@@ -28,17 +28,18 @@ def convert(values: Floats, scale: Scale, *, log_base: float | None, raw: bool) 
 
     `log_base` is what the file records. `raw` allows logs of counts to be turned back into counts.
     """
+    if scale == "log2":
+        return (raw and _as_counts(values)) or _from_logs(values, log_base or 2)
+    values[np.isinf(values)] = np.nan
     if scale == "intensity":
         values[values <= 0] = np.nan
     elif scale == "ct":
         _mark_failed_reactions(values)
-    elif scale == "log2":
-        return (raw and _as_counts(values)) or _from_logs(values, log_base or 2)
     return Converted(values, scale)
 
 
 def _mark_failed_reactions(cycles: Floats) -> None:
-    failed = (cycles >= LAST_CYCLE) | np.isinf(cycles)
+    failed = cycles >= LAST_CYCLE
     if np.nanmedian(cycles) > 10:  # these are not differences from a reference gene
         last = np.max(cycles, where=cycles < LAST_CYCLE, initial=0)
         is_code = last >= 30 and last.is_integer() and np.mean(cycles == last) >= 0.01

@@ -103,7 +103,7 @@ def test_a_failed_replicate_is_an_outlier_with_its_line_for_the_spec(rng):
     values = noise(rng, 6) + rng.normal(0, 1, (400, 1)) * (np.arange(6) > 2)
     values[:, 4] += rng.normal(0, 1.5, 400)
     section = designed(values, [*"aaabbb"])
-    assert "6 samples (arm: 3 of a and 3 of b)" in section.findings[0]
+    assert "6 samples, by arm: a (n\xa0=\xa03) and b (n\xa0=\xa03)." in section.findings[0]
     assert section.headline["outliers"] == ["S004"]
     assert 'exclude = ["S004"]' in section.advice[0]
     assert "exclude" not in section.cautions[0]
