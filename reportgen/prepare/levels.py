@@ -30,8 +30,8 @@ class _Shift:
     """How the samples' levels follow a column of the sample table."""
 
     size: float  # from the lowest to the highest fitted level, in log2 units
-    differences: Floats  # of each gene, between the samples at those two ends
-    chance: Floats  # half of the genes with no effect would differ by less than this
+    differences: Floats  # of each gene, between the samples at those two ends, less the shift
+    leaves_few_unchanged: bool  # once it is taken out, under about half of the genes are
 
 
 def are_uneven(offsets: Offsets) -> bool:
@@ -48,7 +48,13 @@ def are_uneven(offsets: Offsets) -> bool:
     return exceed(offsets.values, 2) or (exceed(offsets.values, 1) and exceed(offsets.medians, 1))
 
 
-def is_technical(offsets: Offsets, study: Study, *, n_genes: int, file: str, key: str) -> bool:
+def are_beyond_tmm(offsets: Offsets, n_genes: int) -> bool:
+    """Tell whether the offsets of normalised counts are too large to stay, in a study this size."""
+    usual = _USUAL_SPREAD * (1 if n_genes < _LARGEST_PANEL else 2)
+    return bool(offsets.values.std() > max(usual, 1.5 * float(np.median(offsets.errors))))
+
+
+def is_technical(offsets: Offsets, values: Floats, study: Study, *, file: str, key: str) -> bool:
     """Tell whether uneven levels should be taken out; raise an InputError where only the user can.
 
     Among thousands of genes, most do not change, so what they all share is technical. That need
@@ -58,7 +64,8 @@ def is_technical(offsets: Offsets, study: Study, *, n_genes: int, file: str, key
     """
     if _are_chosen_ratios(offsets.rows, study):
         return False
-    is_panel, samples = n_genes < _LARGEST_PANEL, study.samples
+    n_genes, samples = len(values), study.samples
+    is_panel = n_genes < _LARGEST_PANEL
     before, after = (np.nansum(variance_present(offsets.rows - o)) for o in (0, offsets.values))
     share = float(1 - after / before)
     columns = study.compared
@@ -67,7 +74,11 @@ def is_technical(offsets: Offsets, study: Study, *, n_genes: int, file: str, key
         columns = tuple(name for name in samples.variables if name not in technical)
     for name in columns:
         shift = _follow(offsets, samples.table[name], level=_LEVEL / len(columns))
-        if shift and (is_panel or (study.scale != "intensity" and _look_selected(shift))):
+        if shift is None:
+            continue
+        if is_panel and _is_composition(shift, offsets, values):
+            return True
+        if is_panel or (study.scale != "intensity" and _look_selected(shift)):
             why = "The genes look chosen for their change, so"
             cause = (
                 f"Most genes move together with {quoted(name)}, about "
@@ -87,7 +98,7 @@ def is_technical(offsets: Offsets, study: Study, *, n_genes: int, file: str, key
 
 
 def _are_chosen_ratios(rows: Floats, study: Study) -> bool:
-    """Tell whether these are log ratios that gene lists came from, or that nearly all go one way."""
+    """Tell whether these are log ratios that lists came from, or that nearly all go one way."""
     if study.compared or np.median(np.abs(row_means(rows))) >= _LARGEST_RATIO:
         return False
     fewer, more = sorted((np.count_nonzero(rows < 0), np.count_nonzero(rows > 0)))
@@ -141,7 +152,16 @@ def _follow(offsets: Offsets, column: pd.Series, *, level: float) -> _Shift | No
     df = max(len(side) - 2, 1)
     variances = variance_present(rows - means[:, side]) * (len(side) - 1) / df
     chance = special.stdtrit(df, 0.75) * np.sqrt(variances * np.sum(1 / np.bincount(side)))
-    return _Shift(float(np.ptp(fitted)), means[:, 1] - means[:, 0], chance)
+    differences = (means[:, 1] - means[:, 0])[np.isfinite(means.sum(axis=1))]
+    # Half of the genes with no effect differ by less than `chance`.
+    unchanged = np.sum(np.abs(means[:, 1] - means[:, 0]) < np.fmax(chance, 0.1))
+    return _Shift(float(np.ptp(fitted)), differences, bool(unchanged < 0.27 * len(differences)))
+
+
+def _is_composition(shift: _Shift, offsets: Offsets, values: Floats) -> bool:
+    """Tell whether samples were scaled to one total, so that a few genes pushed the rest down."""
+    totals = np.log2(np.nansum(np.exp2(values - np.nanmax(values)), axis=0) + 1e-300)
+    return bool(totals.std() < offsets.values.std() / 2) and not shift.leaves_few_unchanged
 
 
 def _look_selected(shift: _Shift) -> bool:
@@ -150,15 +170,12 @@ def _look_selected(shift: _Shift) -> bool:
     They then end abruptly before zero, where noise would leave a tail. Or few are unchanged once
     the shift is taken out, and the rest lie far to one side, or on both sides of a hole at zero.
     """
-    known = np.isfinite(shift.differences + shift.chance)
-    differences = shift.differences[known]
-    if len(differences) < _LARGEST_PANEL / 5:
+    if len(shift.differences) < _LARGEST_PANEL / 5:
         return False
-    supplied = differences / shift.size + 1  # 1 for a gene that only moves with the shift
+    supplied = shift.differences / shift.size + 1  # 1 for a gene that only moves with the shift
     end, low, tenth, quarter, high = np.quantile(supplied, [0.005, 0.05, 0.1, 0.25, 0.95])
-    if end > 0 and tenth - end < 1.2 * (quarter - tenth):  # a normal tail gives 2.1
+    if end > 0 and tenth - end < 1.5 * (quarter - tenth):  # a normal tail: 2.1; real noise: more
         return True
     is_one_sided = low > 0 and high + low - 2 > 0.4 * (high - low)
     has_hole = np.mean(np.abs(supplied) < 0.4) < np.mean(supplied < -0.4) / 4
-    unchanged = np.mean(np.abs(differences) < np.maximum(shift.chance[known], 0.1))
-    return bool(unchanged < 0.27 and (is_one_sided or has_hole))
+    return bool(shift.leaves_few_unchanged and (is_one_sided or has_hole))

@@ -8,10 +8,11 @@ from reportgen.errors import SPEC, did_you_mean, input_error
 from reportgen.prepare import filters
 from reportgen.prepare.draft import Draft
 from reportgen.prepare.duplicates import one_row_a_gene
-from reportgen.prepare.levels import FEWEST_GENES, are_uneven, is_technical
+from reportgen.prepare.levels import FEWEST_GENES, are_beyond_tmm, are_uneven, is_technical
 from reportgen.prepare.normalisation import (
     equalise_quantiles,
     median_offsets,
+    sample_floors,
     shift_samples,
     stable_offsets,
 )
@@ -22,8 +23,12 @@ from reportgen.stats.rows import column_totals, row_means
 from reportgen.study import DROPPED_COLUMNS, LAST_CYCLE, PRIOR_COUNT, Prepared, Study
 from reportgen.wording import count, listing, number, percent, quoted
 
-_MOST_VALUES = 4_000_000  # that a floor is chosen from
+_MOST_VALUES = 4_000_000  # that a floor or a shift is estimated from
 _LARGE_SHIFT = 1  # log2 units
+_STABLE = (
+    "each sample's mean difference over the half of the well-measured genes that varied least "
+    "(least trimmed squares; Rousseeuw 1984)"
+)
 
 
 def prepare(
@@ -129,6 +134,10 @@ def _from_counts(
         sizes *= tmm_factors(draft.values)
         how = "for sequencing depth and composition"
         exactly = "by the trimmed mean of M-values (TMM; Robinson and Oshlack 2010)"
+        if options.normalise == "auto" and (left := _left_by_tmm(draft.values, sizes)) is not None:
+            sizes *= np.exp2(left - left.mean())
+            how += ", by the genes that vary least, as many others change in one direction"
+            exactly += f", then by {_STABLE},"
     else:
         sizes = sizes.mean() * np.exp2(housekeeping)
         how = exactly = f"to the geometric mean of {listing(options.housekeeping, 20)}"
@@ -139,6 +148,16 @@ def _from_counts(
         f"a prior count of {PRIOR_COUNT}.",
     )
     return sizes
+
+
+def _left_by_tmm(counts: Floats, sizes: Floats) -> Floats | None:
+    """Return the shifts that TMM leaves when too many genes change one way for it to trim them."""
+    logs = counts[:: counts.size // _MOST_VALUES + 1].copy()
+    to_log2_cpm(logs, sizes)
+    if len(logs) < FEWEST_GENES or sample_floors(logs) is not None:  # too sparse to tell
+        return None
+    offsets = stable_offsets(logs)
+    return offsets.values if are_beyond_tmm(offsets, len(counts)) else None
 
 
 def _from_levels(
@@ -239,7 +258,7 @@ def _choose_offsets(
         if not are_uneven(offsets):
             draft.tell("The samples were alike in overall level, and were not normalised further.")
             return None
-        if not is_technical(offsets, study, n_genes=n_genes, file=draft.file, key=key):
+        if not is_technical(offsets, draft.values, study, file=draft.file, key=key):
             draft.tell(
                 f"The samples differ {span} in overall level. Among chosen genes that may be "
                 "real, so it was left in."
@@ -255,7 +274,6 @@ def _choose_offsets(
     draft.shift_removed = shift
     draft.tell(
         "The samples were brought into line by the genes that vary least.",
-        methods="Each sample was shifted by its mean difference over the half of the "
-        "well-measured genes that varied least (least trimmed squares; Rousseeuw 1984).",
+        methods=f"Values were normalised by {_STABLE}.",
     )
     return offsets.values

@@ -4,18 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.arrays import Floats, Ints
+from reportgen.arrays import Floats
 from reportgen.stats.rows import (
     by_rows,
     each_column,
     mean_present,
     missing_shares,
-    row_means,
     variance_present,
 )
 
 _CROWDED_FLOOR = 0.05  # the share of values at the minimum that marks it as "not detected"
-_MOST_GENES = 3_000
+_ENOUGH_TO_HALVE = 3_000  # genes
+_MOST_GENES = 5_000
 _MOST_VALUES = 1_000_000
 _MOST_ROUNDS = 20
 
@@ -44,22 +44,35 @@ def stable_offsets(values: Floats) -> Offsets:
 
     A median of all genes is pulled aside when many change one way. So, from that start, the half
     of the genes that vary least about the offsets is chosen, the offsets are taken anew from them,
-    and so on until they settle: least trimmed squares (Rousseeuw 1984) over whole genes.
+    and so on until they settle: least trimmed squares (Rousseeuw 1984) over whole genes. Of
+    thousands of genes, the stronger half then has the last word.
     """
-    measured, rows = _well_measured(values)
-    offsets = median_offsets(rows)
+    rows = _well_measured(values)
+    medians = median_offsets(rows)
+    offsets = _trimmed_offsets(rows, medians)
+    if len(values) >= _ENOUGH_TO_HALVE:
+        # Background moves less than signal does. Going by the lowest value favours no raised gene.
+        lowest = np.fmin.reduce(rows - offsets, axis=1, initial=np.inf)
+        rows = rows[lowest >= np.median(lowest)]
+        offsets = _trimmed_offsets(rows, offsets)
+    residuals = rows - offsets
+    residuals -= mean_present(residuals, axis=1)[:, None]
+    low, _, high = np.transpose([_quartiles(sample) for sample in each_column(residuals)])
+    # The SD of normal values is 0.74 interquartile ranges, and half of the genes are used.
+    errors = 0.74 * (high - low) / np.sqrt(len(rows) / 2)
+    return Offsets(offsets - np.median(offsets), errors, medians, rows)
+
+
+def _trimmed_offsets(rows: Floats, offsets: Floats) -> Floats:
     for _ in range(_MOST_ROUNDS):
         residuals = rows - offsets
         residuals -= mean_present(residuals, axis=1)[:, None]
         stable = np.argsort(variance_present(residuals), kind="stable")[: (len(rows) + 1) // 2]
         step = np.nan_to_num(mean_present(residuals[stable], axis=0))
-        offsets += step
+        offsets = offsets + step
         if np.abs(step).max() < 1e-3:
             break
-    low, _, high = np.transpose([_quartiles(sample) for sample in each_column(residuals)])
-    # The SD of normal values is 0.74 interquartile ranges, and half of the genes are used.
-    errors = 0.74 * (high - low) / np.sqrt(len(stable))
-    return Offsets(offsets - np.median(offsets), errors, median_offsets(measured), rows)
+    return offsets
 
 
 def sample_floors(values: Floats) -> Floats | None:
@@ -86,26 +99,19 @@ def shift_samples(values: Floats, offsets: Floats) -> None:
         np.maximum(values, np.nanquantile(floors - offsets, 0.9), out=values)
 
 
-def _well_measured(values: Floats) -> tuple[Floats, Floats]:
-    """Return some of the genes that are least often missing or undetected, and some strong ones."""
+def _well_measured(values: Floats) -> Floats:
+    """Return the logs of some genes that are seldom missing or undetected; NaN where they are."""
     floors = sample_floors(values)
     lacking = missing_shares(values)
     if floors is not None:
         lacking += by_rows(values, lambda rows: (rows == floors).mean(axis=1))
-    measured = strong = np.flatnonzero(lacking <= max(float(np.quantile(lacking, 0.25)), 0.1))
-    if floors is not None or len(measured) > _MOST_GENES:  # background moves less than signal
-        means = row_means(values)[measured]
-        strong = measured[means >= np.median(means)]
+    genes = np.flatnonzero(lacking <= max(float(np.quantile(lacking, 0.25)), 0.1))
     most = max(min(_MOST_GENES, _MOST_VALUES // values.shape[1]), 500)
-
-    def logs(genes: Ints) -> Floats:
-        rows = values[genes[:: (len(genes) - 1) // most + 1]]
-        if floors is None:
-            return rows
-        rows[rows == floors] = np.nan
-        return rows if floors.any() else np.log2(np.expm1(rows * np.log(2)))  # of log2(x + 1)
-
-    return logs(measured), logs(strong)
+    rows = values[genes[:: (len(genes) - 1) // most + 1]]
+    if floors is None:
+        return rows
+    rows[rows == floors] = np.nan
+    return rows if floors.any() else np.log2(np.expm1(rows * np.log(2)))  # of log2(x + 1)
 
 
 def _medians_present(rows: Floats) -> Floats:

@@ -49,7 +49,7 @@ class ExpressionOptions(Options):
     normalise: Normalisation = "auto"
     """How samples that differ in overall level are brought into line. "stable" shifts each by the
     genes that vary least. "auto" does so where they differ, and asks if the shift may be real.
-    Counts are always normalised, by TMM."""
+    Counts are always normalised by TMM, which "auto" corrects if many genes change one way."""
     housekeeping: Labels = ()
     """Reference genes of a panel, such as qPCR or NanoString. Samples are normalised by their mean,
     in place of `normalise` or TMM."""

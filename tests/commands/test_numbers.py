@@ -1,5 +1,6 @@
 """One experiment, saved as each kind of number, gives one answer."""
 
+import anndata
 import numpy as np
 import pandas as pd
 import pytest
@@ -119,3 +120,17 @@ def test_a_gene_that_is_minus_infinity_in_every_control_is_higher_in_the_cases(t
 def test_a_floor_in_the_spec_stands_for_the_zeros_of_intensities(tmp_path):
     prepared = prepare_file(tmp_path, INTENSITIES, "floor = 1024")
     assert (prepared.values[UNSEEN] == 10).all()
+
+
+def test_the_natural_log_that_scanpy_records_becomes_log2(tmp_path):
+    amounts = 2 ** (LOGS - 7)
+    obs, var = (
+        pd.DataFrame(index=pd.Index([f"{letter}{i:03}" for i in range(n)], dtype=object))
+        for letter, n in (("S", 8), ("G", 400))
+    )
+    saved = anndata.AnnData(np.log1p(amounts.T), obs=obs, var=var, uns={"log1p": {"base": None}})
+    saved.write_h5ad(tmp_path / "m.h5ad")
+    (tmp_path / "spec.toml").write_text('[expression]\nfile = "m.h5ad"\n')
+    prepared = load(tmp_path / "spec.toml").prepared
+    assert prepared.values == pytest.approx(np.log2(amounts + 1))
+    assert "natural logs" in prepared.methods

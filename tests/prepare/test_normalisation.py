@@ -30,13 +30,27 @@ def test_level_samples_are_left_exactly_as_they_are(n_genes):
 @pytest.mark.parametrize("shift", [0.3, 0.6, 1, -0.6])
 @pytest.mark.parametrize("raised", [0, 0.2, 0.4])
 def test_a_shift_goes_and_one_sided_changes_stay(shift, raised):
-    values = noise(3000) + shift * TREATED
-    is_raised = np.arange(3000) < 3000 * raised
+    values = noise(8000) + shift * TREATED
+    is_raised = np.arange(8000) < 8000 * raised
     values[is_raised] += 1.5 * TREATED
     result = prepared(values, groups=GROUPS)
     assert abs(change(result.values)[~is_raised].mean()) < 0.04
     assert "brought into line" in " ".join(result.remarks.notes)
     assert "least trimmed squares" in result.methods
+
+
+@pytest.mark.parametrize(("n_genes", "raised"), [(80, 0.3), (4000, 0.4)])
+def test_counts_of_which_many_rise_leave_the_others_level(n_genes, raised):
+    is_raised = np.arange(n_genes) < n_genes * raised
+    means = 2 ** (noise(n_genes) + LOADING + 2 * np.outer(is_raised, TREATED))
+    counts = np.random.default_rng(0).poisson(means)
+    auto, tmm = (
+        prepared(counts, scale="counts", min_count=0, normalise=n) for n in ("auto", "none")
+    )
+    assert abs(change(auto.values)[~is_raised].mean()) < 0.12
+    assert change(tmm.values)[~is_raised].mean() < -0.3
+    assert "least trimmed squares" in auto.methods
+    assert_array_equal(auto.counts(), counts)
 
 
 @given(st.lists(st.floats(-3, 3), min_size=8, max_size=8))
@@ -70,6 +84,13 @@ def test_a_panel_that_moves_with_the_comparison_is_a_question_that_either_line_a
     assert_array_equal(prepared(values, groups=GROUPS, normalise="none").values, values)
     for method in ("stable", "median", "quantile"):
         assert abs(change(prepared(values, groups=GROUPS, normalise=method).values).mean()) < 0.15
+
+
+def test_a_panel_scaled_to_one_total_is_no_question():
+    amounts = 2 ** noise(300)
+    amounts[:30] *= np.where(TREATED, 8, 1)
+    result = prepared(1e6 * amounts / amounts.sum(axis=0), scale="linear", groups=GROUPS)
+    assert abs(change(result.values)[30:].mean()) < 0.1
 
 
 @pytest.mark.parametrize("groups", [GROUPS, None])

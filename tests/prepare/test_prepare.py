@@ -30,8 +30,8 @@ def simulated_counts(depth):
     return pd.DataFrame(rng.poisson(rng.gamma(5, means / 5))).rename("g{:05}".format)
 
 
-def assert_agrees_with_edger(counts, rscript, folder):
-    ours = prepared(counts.to_numpy(), list(counts.index), "counts", min_count=10)
+def assert_agrees_with_edger(counts, rscript, folder, **options):
+    ours = prepared(counts.to_numpy(), list(counts.index), "counts", min_count=10, **options)
     counts.to_csv(folder / "counts.csv")
     (folder / "genes.txt").write_text("\n".join(ours.genes["gene"]) + "\n")
     script = Path(__file__).parents[1] / "reference/edger.R"
@@ -47,8 +47,8 @@ def assert_agrees_with_edger(counts, rscript, folder):
 
 
 @pytest.mark.parametrize("depth", [1, 100])
-def test_simulated_counts_agree_with_edger(rscript, tmp_path, depth):
-    assert_agrees_with_edger(simulated_counts(depth), rscript, tmp_path)
+def test_tmm_alone_agrees_with_edger(rscript, tmp_path, depth):
+    assert_agrees_with_edger(simulated_counts(depth), rscript, tmp_path, normalise="none")
 
 
 def test_airway_agrees_with_edger(rscript, tmp_path, data):
