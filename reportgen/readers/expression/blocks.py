@@ -22,6 +22,7 @@ from reportgen.wording import listing
 Headings = Mapping[int, str]  # by column
 
 _BREAK = r"[\W_]+"
+_CUT = re.compile(rf"(?i){_BREAK}|(?<=\d)(?=[a-z])|(?<=^(raw|tpm|cpm))|(?<=^([fr]pkm|norm))")
 _MOST_FAMILIES = 30
 _MOST_BLOCKS = 50
 # Ranks beyond those of `preference`.
@@ -103,11 +104,12 @@ def _families(headings: Headings) -> Iterator[list[Block]]:
     patterns: dict[str, set[str]] = defaultdict(set)  # by name
     for column, heading in headings.items():
         cuts = [("*", heading)]
-        for found in re.finditer(_BREAK, heading):
-            start, end = found.span()
+        if found := re.fullmatch(r"(.+[(\[])(.+)([)\]])", heading):
+            cuts.append((f"{found[1]}*{found[3]}", found[2]))
+        for start, end in (found.span() for found in _CUT.finditer(heading)):
             cuts += [(f"{heading[:end]}*", heading[end:]), (f"*{heading[start:]}", heading[:start])]
         for pattern, name in cuts:
-            if name:
+            if name and name.count("(") >= name.count(")"):
                 columns[pattern].setdefault(name, column)
                 patterns[name].add(pattern)
     name_sets = dict.fromkeys(tuple(names) for names in columns.values() if len(names) >= 3)
@@ -127,6 +129,8 @@ def _families(headings: Headings) -> Iterator[list[Block]]:
 def _by_measure(family: list[Block], values: Floats) -> list[list[Block]]:
     """Gather the blocks that hold the same measure, and so are merely groups of samples."""
     is_worded = any(words.senses(block.pattern) & words.PLAIN for block in family)
+    if any(block.pattern == "*" for block in family):  # "S1 SD" beside "S1"
+        is_worded |= any("spread" in words.senses(block.pattern) for block in family)
     names = family[0].names.values()
     are_replicates = all(re.fullmatch(r"(?i)(r|rep\w*\W?)?\d+|[a-z]", name) for name in names)
 
@@ -201,6 +205,12 @@ def _choose(
     left = {column: name for column, name in headings.items() if column not in rejected}
     alternatives = tuple(line(blocks) for rank, blocks in rest if rank <= _UNKNOWN)
     pattern = chosen[0].pattern
-    if len(chosen) > 1 or pattern == "*" or listed - _matches(left, pattern, False).keys():
+    # The samples that these are the means of may be among the other columns.
+    if (
+        len(chosen) > 1
+        or pattern == "*"
+        or best == _MEANS
+        or listed - _matches(left, pattern, False).keys()
+    ):
         return Choice(left, alternatives=alternatives)
     return Choice(match_patterns(left, [pattern], file), pattern, alternatives)

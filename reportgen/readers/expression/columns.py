@@ -243,15 +243,16 @@ def _judge(glance: Glance, names: dict[int, str], certain: set[int]) -> dict[int
     likeness = compare_columns(values[:, columns], trusted)
     if not certain:
         is_statistic = np.array([bool(found & {"change", "mean"}) for found in senses_of], bool)
-        _check_holds_samples(glance, names, int((trusted & ~is_statistic).sum()), bool(likeness))
+        plain = [kept[column] for column in columns[trusted & ~is_statistic].tolist()]
+        _check_holds_samples(glance, names, plain, bool(likeness))
     drop = np.zeros(len(columns), bool)
     if likeness:
         stands_out = lone & (lone[likeness.core].mean() < 0.5)
         drop |= (lone | doubtful) & likeness.unlike
         drop |= lone & doubtful & (likeness.out_of_step | likeness.other_form)
         drop |= stands_out & (likeness.unrelated | likeness.other_form)
-        if any("mean" in words.senses(names[column]) for column in names.keys() - kept.keys()):
-            drop |= lone & np.array(["spread" in found for found in senses_of])
+    if any("mean" in words.senses(n) for n in names.values()):
+        drop |= lone & np.array(["spread" in found for found in senses_of], bool)
     return {
         column: kept[column]
         for column in columns[is_certain | ~drop | (filled[columns] == 0)].tolist()
@@ -304,8 +305,10 @@ def _groups(columns: Ints, headings: list[str], suspects: list[int]) -> list[Int
     return [group for group in groups if len(group) > 1]
 
 
-def _check_holds_samples(glance: Glance, names: dict[int, str], n_plain: int, alike: bool) -> None:
-    """Refuse a table of results, or of one sample. `n_plain` columns may be samples."""
+def _check_holds_samples(
+    glance: Glance, names: dict[int, str], plain: list[str], alike: bool
+) -> None:
+    """Refuse a table of results, or of one sample. The `plain` headings may be samples."""
     file, values = glance.table.file, glance.values[:, list(names)]
     headings = np.array(list(names.values()))
     are_p = are_shares(values)
@@ -313,11 +316,13 @@ def _check_holds_samples(glance: Glance, names: dict[int, str], n_plain: int, al
     has_change = is_signed or any("change" in words.senses(name) for name in headings)
     headed = any("p" in words.senses(name) for name in headings[are_p])
     has_p = headed or (are_p.any() and not alike and len(values) >= ROWS_TO_CORRELATE)
-    if has_p and has_change and (n_plain < MIN_SAMPLES or not alike):
+    if has_p and has_change and (len(plain) < MIN_SAMPLES or not alike):
         cause = f"It holds the results of a comparison ({listing(headings, 6)}), and no samples."
         fix = f'Name it in a [[comparison]], as results = "{file}"; [expression] is then optional.'
         raise ResultsTableError(Fault(file, "", cause, fix))
-    measures = [n for n in headings if words.names_a_measure_only(n) and words.is_measure(n)]
-    if measures and n_plain < MIN_SAMPLES:
-        cause = f"It holds one sample: its columns ({listing(measures, 4)}) are measures of it."
+    measures = list(filter(words.is_measure, names.values()))
+    n_samples = len({words.name_in(name) if words.is_measure(name) else name for name in plain})
+    if len(measures) > (n_samples > 0) and n_samples < MIN_SAMPLES:
+        samples = "one sample" if n_samples < 2 else "two samples"
+        cause = f"It holds {samples}, for which it has the measures {listing(measures, 4)}."
         raise NoMatrixError(Fault(file, "", cause, GIVE_A_FOLDER))

@@ -42,11 +42,11 @@ _SENSES = {
     "aside": r"stdev|stddev|stderr|conf(lo|hi)|nbeads|narrays|peptides|psms?|spectral|spectra"
     r"|coverage|variability|detection",
     # These are also the names of samples: Sprague-Dawley, frontal cortex, total RNA, T cells.
-    "spread": r"ave|sd|std|se|sem|var|variance|cv|min|max|sum|total",
+    "spread": r"ave|iqr|mad|sd|std|se|sem|var|variance|cv|min|max|sum|total",
     "other": r"ids?|len|length|size|start|end|stop|pos|position|chr|chrom|chromosome|strand|gc|kda"
     r"|mw|weight|score|rank|stat|statistic|ci|coef|fc|diff|[bfpqtz]|lr",
-    "normalised": r"norm|normali[sz]ed|corrected|scaled",
-    "qualifier": r"raw|unique|razor|expected|est|uq|first|second|ms|reporter|sequence",
+    "normalised": r"norm|normali[sz]ed|corrected",
+    "qualifier": r"raw|scaled|unique|razor|expected|est|uq|first|second|ms|reporter|sequence",
 }
 _SENSE = re.compile("|".join(f"(?P<{sense}>{words})" for sense, words in _SENSES.items()))
 _SPLIT_TERM = r"(?<![a-z])(p[\W_]+adj|[pq][\W_]+val|fold[\W_]+change|log[\W_]+fc|conf_(lo|hi))"
@@ -81,7 +81,12 @@ def known_words(heading: str) -> frozenset[str]:
 
 def names_a_measure_only(heading: str) -> bool:
     """Tell "FPKM" or "Total intensity", which say what is measured but not in which sample."""
-    return bool(senses(heading) & PLAIN) and all(sense for _, sense in _words(heading))
+    return bool(senses(heading) & PLAIN) and not name_in(heading)
+
+
+def name_in(heading: str) -> tuple[str, ...]:
+    """Return the words of a heading that may name a sample."""
+    return tuple(word for word, sense in _words(heading) if sense in ("", "other"))
 
 
 def is_measure(heading: str) -> bool:

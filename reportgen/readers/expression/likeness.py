@@ -51,7 +51,7 @@ def compare_columns(values: Floats, trusted: Bools) -> Likeness | None:
     closest, nearest = correlation[:, in_core].max(axis=1), distance[:, in_core].min(axis=1)
 
     whole = wholeness(values)
-    other_form = whole * whole[core].mean() < -0.7
+    other_form = whole * np.median(whole[core]) == -1
     usual = float(np.median(closest[core]))
     if n_rows >= ROWS_TO_CORRELATE and usual > 0.6:
         out_of_step = closest < usual - 0.3
@@ -94,29 +94,39 @@ def are_shares(values: Floats) -> Bools:
 
 
 def find_summaries(values: Floats, suspects: Ints, groups: Sequence[Ints]) -> Bools:
-    """Tell which `suspects` are the mean, sum or spread of one of the `groups` of other columns."""
+    """Tell which `suspects` are a mean, median, extreme, sum or spread of one of the `groups`."""
     found = np.zeros(len(suspects), bool)
-    rows = values[~np.isnan(values[:, np.unique(np.concatenate([*groups, suspects]))]).any(axis=1)]
-    rows = np.nan_to_num(rows)
-    rows = rows[np.argsort(-rows[:, np.unique(np.concatenate(groups))].std(axis=1))[:40]]
-    if len(rows) < _ROWS_TO_MATCH:
-        return found
     members = np.zeros((values.shape[1], len(groups)))
     for index, group in enumerate(groups):
         members[group, index] = 1
+    filled = np.nan_to_num(values)
+    chosen = np.argsort(-np.median(abs(filled[:, members.any(axis=1)]), axis=1))[:40]
+    rows, missing = filled[chosen], np.isnan(values[chosen])  # rounding tells least on large values
+    is_complete = missing @ members == 0
     sizes, sums = members.sum(axis=0), rows @ members
     squares = np.maximum(rows**2 @ members - sums**2 / sizes, 0)
     sd = np.sqrt(squares / (sizes - 1))
-    statistics = (sums / sizes, sums, sd, sd**2, sd / np.sqrt(sizes), np.sqrt(squares / sizes))
+    statistics = [sums / sizes, sums, sd, sd**2, sd / np.sqrt(sizes), np.sqrt(squares / sizes)]
+    statistics.append(np.exp(np.log(np.maximum(rows, 1e-300)) @ members / sizes))
+    ordered = np.sort(np.where(members > 0, rows[:, :, None], np.inf), axis=1)
+    last = sizes.astype(int) - 1
+    at = [
+        ordered[:, place, np.arange(len(groups))] for place in (0, last, last // 2, -(-last // 2))
+    ]
+    picks = [at[0], at[1], (at[2] + at[3]) / 2]
     steps = _rounding_steps(rows)
     # Whole numbers are exact; fractions were probably rounded after the summary was taken.
     carried = (members * np.where(steps < 1, steps, 0)[:, None]).max(axis=0) * np.sqrt(sizes)
     for index, column in enumerate(suspects):
         own = rows[:, [column]]
         tolerance = 0.6 * steps[column] + carried + 1e-4 * np.abs(own)
-        telling = (sd > 5 * tolerance) & (members[column] == 0)  # where chance could not match
+        telling = (sd > 5 * tolerance) & is_complete  # where chance could not match
+        telling &= (members[column] == 0) & ~missing[:, [column]]
         n_telling = telling.sum(axis=0)
-        hits = np.max([((abs(s - own) <= tolerance) & telling).sum(axis=0) for s in statistics], 0)
+        # A sample that is there twice may be the largest of a group in every row.
+        is_copy = np.count_nonzero((rows == own).mean(axis=0) > 0.9) > 1
+        tried = statistics if is_copy else statistics + picks
+        hits = np.max([((abs(s - own) <= tolerance) & telling).sum(axis=0) for s in tried], 0)
         found[index] = ((n_telling >= _ROWS_TO_MATCH) & (hits >= 0.95 * n_telling)).any()
     return found
 

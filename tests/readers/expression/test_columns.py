@@ -74,10 +74,19 @@ def test_summaries_are_known_by_their_values(tmp_path, values):
         "Fehler": trt.sem(axis=1),
         "Summe": values.sum(axis=1),
         "": values.mean(axis=1),
+        "Mitte": ctl.median(axis=1),
+        "oben": values.max(axis=1),
+        "leer": np.nan,
     }
     mixed = values.iloc[:, [0, 3, 1, 4, 2, 5]]
     for frame in (values, mixed):
         assert_holds(matrix_of(tmp_path, frame.assign(**summaries).round(3)), frame)
+
+
+def test_means_and_deviations_of_three_groups_do_not_displace_the_samples(tmp_path):
+    groups = {name: COUNTS.iloc[:, 2 * i : 2 * i + 2] for i, name in enumerate("abc")}
+    summaries = {f"{n}_{s}": g.agg(s, axis=1) for n, g in groups.items() for s in ("mean", "std")}
+    assert_holds(matrix_of(tmp_path, COUNTS.assign(**summaries)), COUNTS)
 
 
 def test_tallies_that_rise_with_the_values_are_no_samples(tmp_path):
@@ -100,6 +109,7 @@ def test_statistics_beside_the_samples_are_left_out(tmp_path):
         ["rest_1", "rest_2", "rest_3", "high_intensity_1", "high_intensity_2", "high_intensity_3"],
         ["WT_a", "WT_b", "WT_c", "TPM1_a", "TPM1_b", "TPM1_c"],
         ["conf_1", "conf_2", "beads_1", "beads_2", "AVE_1", "AVE_2"],
+        [f"{letter}_count" for letter in "ABCDEF"],
         ["A", "B", "C", "D", "E", "F"],
         ["CR", "PR", "SD", "PD", "B cell", "T cell"],
     ],
@@ -128,6 +138,9 @@ BLOCKS = {
     "repeated headings, as R renames them": ([(COUNTS, "*"), (FPKM, "*.1")], 0),
     "normalised": ([(FPKM, "* norm counts"), (COUNTS, "* raw counts")], 1),
     "TPM before FPKM": ([(FPKM, "*_FPKM"), (FPKM * 2, "*_TPM")], 1),
+    "brackets": ([(FPKM, "FPKM(*)"), (COUNTS, "Count(*)")], 1),
+    "no separator": ([(FPKM, "*FPKM"), (COUNTS, "*count")], 1),
+    "deviations": ([(FPKM, "*"), ((FPKM / 9 * (1 + SHARES)).round(3), "* SD")], 0),
     "Cuffdiff": ([(FPKM, "*_FPKM"), (FPKM / 2, "*_conf_lo"), (FPKM * 2, "*_conf_hi")], 0),
     "BeadStudio": (
         [(FPKM, "MIN_Signal-*"), (FPKM * 2, "AVG_Signal-*"), (TALLIES, "Avg_NBEADS-*")],
@@ -233,6 +246,8 @@ def test_the_measures_of_one_sample_are_no_study(tmp_path):
     message = refusal(matrix_of, tmp_path, frame.assign(FPKM=FPKM["ctl_1"], length=LENGTHS))
     assert "It holds one sample" in message
     assert "give their folder" in message
+    two = side_by_side(headed(COUNTS, "*_count").iloc[:, :2], headed(FPKM, "*_tpm").iloc[:, :2])
+    assert "It holds two samples" in refusal(matrix_of, tmp_path, two)
 
 
 @pytest.mark.parametrize("names", [SAMPLES, PEOPLE, [f"Sample{n}" for n in range(6)]])
