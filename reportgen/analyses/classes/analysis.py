@@ -45,6 +45,11 @@ class Classes:
         return self.terms.table
 
     @property
+    def best_verdict(self) -> str:
+        """The best that a term can get here."""
+        return CHANGED if self.evidence.basis == "samples" else SUGGESTIVE
+
+    @property
     def span(self) -> float:
         """What turns an effect into the whole change: the range of a slope's variable, else 1."""
         return self.comparison.design.question.span if self.comparison.design else 1.0
@@ -59,7 +64,7 @@ class Classes:
 
     @property
     def plain_drivers(self) -> pd.DataFrame:
-        """The drivers with the best verdict to be had and a clear effect, the plainest first."""
+        """The drivers with the best verdict and a clear effect, the plainest first."""
         table = self.drivers.table
         if self.evidence.basis == "lists":
             listed = table["direction"].map({d: len(g) for d, g in self.comparison.lists.items()})
@@ -67,8 +72,7 @@ class Classes:
             clear = table["n_leading"] >= _DRIVER_ENRICHMENT * expected
         else:
             clear = table["effect"].abs() * self.span >= _DRIVER_CHANGE
-        best = CHANGED if self.evidence.basis == "samples" else SUGGESTIVE
-        table = table[clear & (table["verdict"] == best)]
+        table = table[clear & (table["verdict"] == self.best_verdict)]
         weight = table["effect"].abs().fillna(1) ** 0.5 * strength(table)
         table = table.assign(weight=weight).sort_values("weight", ascending=False, kind="stable")
         near_best = 2 * table["weight"] >= table.groupby("side")["weight"].transform("max")

@@ -15,12 +15,14 @@ from reportgen.document import Export
 _TERM = ["direction", "source", "term_id"]
 _CLASS = ["source", "class", "term_id", "term_name"]
 
+Marked = Set[tuple[str, str, str]]  # see `weighted_terms`
 
-def is_marked(rows: pd.DataFrame, marked: Set[tuple[str, str, str]]) -> Bools:
-    """Tell which rows have their direction, source and id in `marked`."""
-    return np.array(
-        [key in marked for key in zip(*(rows[k].tolist() for k in _TERM), strict=True)], bool
-    )
+
+def is_marked(rows: pd.DataFrame, found: Classes, marked: Marked) -> Bools:
+    """Tell which rows have the best verdict, and the weighted test's agreement."""
+    keys = zip(*(rows[key].tolist() for key in _TERM), strict=True)
+    agrees = np.array([key in marked for key in keys], bool)
+    return agrees & (rows["verdict"] == found.best_verdict).to_numpy()
 
 
 def _stack(parts: Iterable[tuple[Classes, pd.DataFrame]], *columns: str) -> pd.DataFrame:
@@ -41,10 +43,8 @@ def group_summaries(classes: Sequence[Classes]) -> pd.DataFrame:
     return _stack(parts, "threshold", "silhouette", "groups", "genes", "mean", "sd")
 
 
-def class_exports(
-    classes: Sequence[Classes], marked: Sequence[Set[tuple[str, str, str]]]
-) -> list[Export]:
-    """`marked` holds, for each comparison, the terms that pass the weighted test."""
+def class_exports(classes: Sequence[Classes], marked: Sequence[Marked]) -> list[Export]:
+    """`marked` holds, for each comparison, the terms with which the weighted test agrees."""
     enrichment = _stack(
         (
             (found, test.enrichment.assign(direction=test.direction))
@@ -62,6 +62,7 @@ def class_exports(
         *(*TERM_KEYS, "verdict", "effect", *P_KEYS, "statistic", "group", "class", "weighted"),
         *("term_size", "n_leading", "correlation", "genes"),
     )
+    ranked = ranked.round({"effect": 6, "log10_p_value": 4, "statistic": 3, "correlation": 3})
     members = _stack(
         ((found, found.members) for found in classes),
         *(*_CLASS, "link", "linked_to", "theme", "verdict", "overlap", *P_KEYS, *EVIDENCE, "genes"),
@@ -94,8 +95,8 @@ def class_exports(
     ]
 
 
-def _with_class(
-    table: pd.DataFrame, found: Classes, marked: Set[tuple[str, str, str]]
-) -> pd.DataFrame:
+def _with_class(table: pd.DataFrame, found: Classes, marked: Marked) -> pd.DataFrame:
     classes = table[_TERM].merge(found.members[[*_TERM, "class"]], how="left")["class"]
-    return table.assign(**{"class": classes.astype("Int64")}, weighted=is_marked(table, marked))
+    return table.assign(
+        **{"class": classes.astype("Int64")}, weighted=is_marked(table, found, marked)
+    )

@@ -1,5 +1,6 @@
 """The figures of a comparison's classes."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,7 @@ from reportgen.analyses.classes.map_chart import Fan, class_map
 from reportgen.analyses.classes.running_chart import Walk, running_plots
 from reportgen.analyses.classes.verdicts import CHANGED, NAMED_GENES
 from reportgen.analyses.classes.wording import leading_classes, size_text
-from reportgen.analyses.comparisons.figures import COLORS
-from reportgen.charts.heatmap import heatmap, z_scores
+from reportgen.analyses.comparisons.figures import COLORS, gene_heatmap
 from reportgen.document import Figure, Rank
 from reportgen.samples import Samples
 from reportgen.study import Prepared
@@ -30,7 +30,8 @@ def _color(side: int) -> str:
 
 
 def _sentence_case(text: str) -> str:
-    return text[:1].upper() + text[1:]
+    """Leave a first word such as "rRNA" or "p53" as it is."""
+    return text[:1].upper() + text[1:] if re.match(r"[a-z]+\b", text) else text
 
 
 def members_of(found: Classes, lead: Any) -> pd.DataFrame:
@@ -150,19 +151,8 @@ def gene_figures(found: Classes, prepared: Prepared, samples: Samples, anchor: s
         labels |= {row: f"{known[row]} ({shorten(name, 40)})" for row in rows[:_GENES_A_LEAD]}
     if not labels:
         return []
-    columns, shown = np.arange(len(samples.names)), list(samples.variables[:3])
-    if design := found.comparison.design:
-        shown = list(design.variables)
-        ordered = samples.table[shown].reset_index(drop=True).take(design.columns)
-        columns = ordered.sort_values(shown, kind="stable").index.to_numpy()
-    graphic = heatmap(
-        z_scores(prepared.values[np.ix_(np.array(list(labels)), columns)]),
-        key_title="z-score",
-        row_labels=list(labels.values()),
-        column_labels=[samples.names[column] for column in columns],
-        tracks=samples.table[shown].iloc[columns],
-        label_width=290,
+    graphic, caption = gene_heatmap(
+        found.comparison, prepared, samples, np.array(list(labels)), list(labels.values())
     )
     title = f"{found.comparison.name}: the leading genes of the lead terms, sample by sample."
-    caption = "Colour is each gene's distance from its own mean, in standard deviations."
     return [Figure(f"{anchor}-leading-genes", title, caption, graphic, Rank.DETAIL)]

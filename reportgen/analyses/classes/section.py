@@ -6,6 +6,7 @@ import pandas as pd
 
 from reportgen.analyses.classes import figures, tables
 from reportgen.analyses.classes.analysis import Classes
+from reportgen.analyses.classes.exports import Marked
 from reportgen.analyses.classes.verdicts import CHANGED, NO_EVIDENCE, SUGGESTIVE
 from reportgen.analyses.classes.wording import describe_verdicts, driver_sentence, term_finding
 from reportgen.document import Block, Details, Paragraph, Place, Rank, Section
@@ -38,7 +39,7 @@ def terms_section(
     anchor: str,
     *,
     coherence: pd.Series | None,
-    marked: tables.Marked,
+    marked: Marked,
 ) -> Section:
     """Return what a comparison's section says of its terms and classes."""
     finding, has_classes = term_finding(found), bool(len(found.classes))
@@ -76,7 +77,7 @@ def terms_section(
     )
 
 
-def _folds(found: Classes, marked: tables.Marked, anchor: str) -> list[Block]:
+def _folds(found: Classes, marked: Marked, anchor: str) -> list[Block]:
     folds: list[Block] = []
     if len(found.ranked):
         table = tables.verdict_table(found, found.terms, marked, f"{anchor}-ranked", "terms")

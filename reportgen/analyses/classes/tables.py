@@ -1,12 +1,10 @@
 """The tables of a comparison's terms and classes, for the page."""
 
-from collections.abc import Set
-
 import numpy as np
 import pandas as pd
 
 from reportgen.analyses.classes.analysis import Classes
-from reportgen.analyses.classes.exports import group_summaries, is_marked
+from reportgen.analyses.classes.exports import Marked, group_summaries, is_marked
 from reportgen.analyses.classes.gene_groups import MOST_CUTS
 from reportgen.analyses.classes.term_links import COEXPRESSED
 from reportgen.analyses.classes.verdicts import NO_EVIDENCE, Verdicts
@@ -19,8 +17,6 @@ _LIST = Column("direction", "List")
 _CLASS = Column("class", "Class", "integer")
 _GENES = Column("genes", "Leading genes", "long")
 
-Marked = Set[tuple[str, str, str]]  # see `weighted_terms`
-
 
 def _judged(
     found: Classes, rows: pd.DataFrame, marked: Marked
@@ -28,7 +24,7 @@ def _judged(
     """Return rows with their verdicts in words, the columns for those, and what explains them."""
     leaning = rows["side"].map(lambda side: ("higher", "lower")[side % 2]).astype("str")
     leaning += (" in " + rows["group"].astype("str")).where(rows["group"] != "", "")
-    mark = is_marked(rows, marked)
+    mark = is_marked(rows, found, marked)
     data = rows.assign(
         leaning=rows["direction"] if found.evidence.basis == "lists" else leaning,
         verdict=rows["verdict"] + np.where(mark, " †", ""),
@@ -38,7 +34,7 @@ def _judged(
         rows["effect"].notna().any()
     )
     columns = [Column("verdict", "Verdict"), Column("leaning", "Side"), *effect, ADJUSTED_P]
-    return data, columns, " † Passes the weighted test of the list too." * bool(mark.any())
+    return data, columns, " † The weighted test of the list agrees." * bool(mark.any())
 
 
 def class_table(found: Classes, coherence: pd.Series | None, marked: Marked, anchor: str) -> Table:

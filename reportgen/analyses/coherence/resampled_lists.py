@@ -1,6 +1,7 @@
 """The gene lists that a comparison would give if its variable made no difference."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -14,6 +15,7 @@ from reportgen.stats.rows import ROWS_AT_ONCE
 
 Scheme = Literal["permutation", "rotation"]
 _CELLS_AT_ONCE = 200_000  # so that the statistics of a few draws stay in the processor's cache
+_FEWEST_FRAMES = 32  # at once: fewer leave the matrix product waiting for memory
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,36 +58,50 @@ class ListMaker:
         # LAPACK chooses the signs by the data, which would favour one direction.
         return q.transpose(0, 2, 1) * np.sign(np.diagonal(r, axis1=1, axis2=2))[..., None]
 
-    def lists(self, frames: Floats, lengths: dict[Direction, int]) -> dict[Direction, Floats]:
+    def lists(
+        self,
+        frames: Floats,
+        lengths: dict[Direction, int],
+        genes: dict[Direction, Ints] | None = None,
+    ) -> dict[Direction, Floats]:
         """Return each direction's list as genes x frames: a listed gene's score, and else 0.
 
-        The cuts on F and on fold change are eased together until a list has its length.
+        The cuts on F and on fold change are eased together until a list has its length. With
+        `genes`, only those rows are returned.
         """
         n_genes = self.scaled.shape[1]
-        found = {direction: np.empty((n_genes, len(frames)), np.float32) for direction in lengths}
-        for batch in blocks(len(frames), max(16, _CELLS_AT_ONCE // (n_genes * frames.shape[1]))):
-            signed = self._scores(frames[batch])
-            for direction, length in lengths.items():
-                scores = -signed if direction == "down" else signed
-                last = np.partition(scores, -length)[:, [-length]]
-                found[direction][:, batch] = (scores * (scores >= last)).T
+        genes = genes or dict.fromkeys(lengths, np.arange(n_genes))
+        found = {side: np.empty((len(genes[side]), len(frames)), np.float32) for side in lengths}
+        at_once = max(_FEWEST_FRAMES, _CELLS_AT_ONCE // (n_genes * frames.shape[1]))
+        for batch in blocks(len(frames), at_once):
+            signed = self._scores(frames[batch].astype(np.float32))
+            for side, length in lengths.items():
+                ordered = -signed if side == "down" else signed.copy()
+                scores = ordered.take(genes[side], axis=1)
+                ordered.partition(-length)
+                found[side][:, batch] = (scores * (scores >= ordered[:, [-length]])).T
         return found
 
     def _scores(self, frames: Floats) -> Floats:
         """Return the lesser of each gene's strength and its change's worth, with its sign."""
         design, worth, (n_frames, n_tested, n_axes) = self.design, self.change_worth, frames.shape
-        effects = frames.reshape(-1, n_axes).astype(np.float32) @ self.scaled
-        to_coefficients = design.model.to_coefficients.astype(np.float32)
+        effects = frames.reshape(-1, n_axes) @ self.scaled
         if design.signed:
-            slope = np.float32(design.log2_fold_change(to_coefficients.T)[0])
-            effects *= np.sign(slope) * (1 if worth is None else np.minimum(abs(slope) * worth, 1))
+            effects *= self._signed_worth
             return effects
         effects = effects.reshape(n_frames, n_tested, -1)
         strength = np.sqrt(np.einsum("ftg,ftg->fg", effects, effects))
         if worth is None:
             return strength
-        change = design.log2_fold_change((to_coefficients @ effects).transpose(0, 2, 1))
+        coefficients = design.model.to_coefficients.astype(np.float32) @ effects
+        change = design.log2_fold_change(coefficients.transpose(0, 2, 1))
         return np.minimum(strength, abs(change) * worth)
+
+    @cached_property
+    def _signed_worth(self) -> Floats:
+        slope = self.design.log2_fold_change(self.design.model.to_coefficients.T)
+        worth = np.inf if self.change_worth is None else self.change_worth
+        return (np.sign(slope) * np.minimum(abs(slope) * worth, 1)).astype(np.float32)
 
 
 def plan_lists(differential: Differential, filled: Floats, genes: Ints, draws: int) -> ListMaker:

@@ -18,7 +18,7 @@ from reportgen.stats.tails import drawn_p
 
 _CELLS_A_PIECE = 1_200_000  # draws times genes
 _SETTLED = 20  # a term that this many draws have reached needs no more of them
-_STRIKING = np.log(1e-4)  # Fisher's p of an overlap that independent genes hardly ever tie
+_FAR_BEYOND_CHANCE = np.log(1e-4)  # Fisher's p of an overlap that independent genes hardly ever tie
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +52,7 @@ class Tally:
     length: int
     overlaps: Ints  # 2 x terms, with the real list
     scores: Floats  # the summed scores of each term's genes in the real list
-    striking: Bools
+    extreme: Bools
     reached: Ints  # 2 x terms: the draws that did as well
     draws: Ints  # for each term
 
@@ -70,24 +70,26 @@ class _Round:
 
     def __init__(self, tally: Tally, members: Members) -> None:
         self.terms = tally.unsettled
-        self._members = members.subset(self.terms)
+        by_weight = members.subset(self.terms).by_weight
+        self.genes = np.flatnonzero(np.bincount(by_weight.indices))
+        self._members = Members(by_weight[:, self.genes])
         self._overlaps = tally.overlaps[:, self.terms, None]
-        self._striking = tally.striking[self.terms]
-        self._striking_members = self._members.subset(self._striking)
+        self._extreme = tally.extreme[self.terms]
+        self._extreme_members = self._members.subset(self._extreme)
         # The margin lets a draw that repeats the real arrangement count, whatever its rounding.
-        self._scores = 0.9999 * tally.scores[self.terms & tally.striking, None]
+        self._scores = 0.9999 * tally.scores[self.terms & tally.extreme, None]
 
     def count_reached(self, lists: Floats) -> Ints:
-        """Count those of genes x lists that overlap each term as much as the real one.
+        """Count those of `genes` x lists that overlap each term as much as the real one.
 
         A strong effect makes a term's genes move together, so that any draw leaning towards the
         real labels lists them all, and the stronger effect would get the larger p. So a draw that
-        only ties a striking overlap must match the scores of its genes too. Ordering draws by
+        only ties an extreme overlap must match the scores of its genes too. Ordering draws by
         overlap and then by score is still an exact test.
         """
         overlaps = self._members.overlaps(lists)
-        weaker = self._striking_members.totals(lists).sum(axis=0) < self._scores
-        overlaps[:, self._striking] -= weaker
+        weaker = self._extreme_members.totals(lists).sum(axis=0) < self._scores
+        overlaps[:, self._extreme] -= weaker
         return np.count_nonzero(overlaps >= self._overlaps, axis=2)
 
 
@@ -124,7 +126,8 @@ def _start_tally(listed: Floats, members: Members) -> Tally:
         length=max(length, 1),
         overlaps=overlaps,
         scores=members.totals(listed).sum(axis=0)[:, 0],
-        striking=log_tail(overlaps[1], len(listed), members.sizes.sum(axis=0), length) < _STRIKING,
+        extreme=log_tail(overlaps[1], len(listed), members.sizes.sum(axis=0), length)
+        < _FAR_BEYOND_CHANCE,
         reached=np.zeros(overlaps.shape, np.int64),
         draws=np.zeros(overlaps.shape[1], np.int64),
     )
@@ -140,9 +143,10 @@ def _add_draws(
 ) -> None:
     lengths = {direction: tally.length for direction, tally in tallies.items()}
     rounds = {direction: _Round(tally, members) for direction, tally in tallies.items()}
+    genes = {direction: a_round.genes for direction, a_round in rounds.items()}
 
     def count(piece: tuple[slice, np.random.Generator]) -> dict[Direction, Ints]:
-        lists = maker.lists(maker.draw(piece[0].stop - piece[0].start, piece[1]), lengths)
+        lists = maker.lists(maker.draw(piece[0].stop - piece[0].start, piece[1]), lengths, genes)
         return {direction: rounds[direction].count_reached(lists[direction]) for direction in lists}
 
     pieces = blocks(draws, int(np.clip(_CELLS_A_PIECE // members.by_weight.shape[1], 64, 250)))

@@ -46,8 +46,9 @@ class WeightedEnrichment:
     # term, source, term_id, term_name, url, coherence_index, overlap, weighted_overlap, list_size,
     # term_size, background_size, log_odds_ratio, standard_error, unweighted_log_odds_ratio, draws;
     # p_value and adjusted_p_value, also with "unweighted_" and "fisher_" before them; significant
-    # (the weighted test); and found_by: which of the weighted and unweighted tests is significant
-    # ("both", either's name, or empty).
+    # (the weighted test); agrees (the same, or uncorrected where it was resampled: enough to bear
+    # out a term that passed a correction elsewhere); and found_by: which of the weighted and
+    # unweighted tests is significant ("both", either's name, or empty).
     table: pd.DataFrame
     scheme: Scheme | Literal["exact"]  # "exact" takes genes to be independent
     # The lists are ready-made, and may come from the matrix that gave the weights and the index.
@@ -182,6 +183,7 @@ def _tabulate(
         if not tally:
             table[f"unweighted_{column}"] = table[f"fisher_{column}"]
     table["significant"] = table["adjusted_p_value"] <= options.fdr
+    table["agrees"] = table["p_value" if tally else "adjusted_p_value"] <= options.fdr
     found = 2 * table["significant"] + (table["unweighted_adjusted_p_value"] <= options.fdr)
     table["found_by"] = pd.Series(_FOUND_BY[found], table.index, dtype="str")
     table.insert(0, "direction", direction)

@@ -18,13 +18,14 @@ _EXPORTED = [
     *("unweighted_p_value", "unweighted_adjusted_p_value", "fisher_p_value"),
     *("fisher_adjusted_p_value", "found_by", "test", "draws"),
 ]
+_ROUNDED = "log_odds_ratio", "standard_error", "unweighted_log_odds_ratio"
 
 
 def weighted_terms(result: WeightedEnrichment | None) -> set[tuple[str, str, str]]:
-    """Return the direction, source and id of each term that passes the weighted test."""
+    """Return the direction, source and id of each term with which the weighted test agrees."""
     if result is None or result.table.empty:
         return set()
-    passed = result.table[result.table["significant"]]
+    passed = result.table[result.table["agrees"]]
     return set(zip(passed["direction"], passed["source"], passed["term_id"], strict=True))
 
 
@@ -35,6 +36,7 @@ def weighted_export(results: Sequence[WeightedEnrichment]) -> Export:
         if len(result.table)
     ]
     table = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=_EXPORTED)
+    table = table.round(dict.fromkeys(_ROUNDED, 4))
     return Export("weighted_enrichment", table, sheet=(table["found_by"] != "").to_numpy())
 
 
