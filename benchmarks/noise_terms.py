@@ -34,7 +34,11 @@ SIZES = 3, 5, 10
 NOTHING = "labels shuffled"
 RANDOM = {"200 random genes changed": 200, "a fifth of the genes changed at random": 0.2}
 # The share of a planted term's genes that change, and by how much, in log2.
-PLANTED = {"all of a term's genes 1.4-fold": (1, 0.5), "a tenth of its genes 5.7-fold": (0.1, 2.5)}
+PLANTED = {
+    "all of a term's genes 1.4-fold": (1, 0.5),
+    "a fifth of its genes 5.7-fold": (0.2, 2.5),
+    "a tenth of its genes 5.7-fold": (0.1, 2.5),
+}
 _PLANTED_TERMS = 4
 _LIMMA = """
 suppressMessages(library(limma))
@@ -168,14 +172,14 @@ def studies(data: Path) -> list[Bench]:
 def run(data: Path, runs: int, workers: Workers) -> list[Rate]:
     """Shuffles take `runs` for each study and size; all else takes fewer, as the table says."""
     hits: dict[tuple[str, str], list[bool]] = defaultdict(list)
-    some, few, fewest = (max(runs // part, 1) for part in (9, 33, 100))
+    some, few, fewest = (max(runs // part, 1) for part in (6, 25, 100))
     for bench, size, case in product(studies(data), SIZES, [NOTHING, *RANDOM, *PLANTED]):
         n_runs = runs if case == NOTHING else some if case in RANDOM else few
         draws = [bench.draw(size, case, run) for run in range(few)]
 
         def ours(run: int, bench: Bench = bench, size: int = size, case: str = case) -> dict:
             values = bench.draw(size, case, run)[0]
-            return bench.ours(values, run < some, case != NOTHING and run < few)
+            return bench.ours(values, run < 2 * few, case != NOTHING and run < few)
 
         found = workers.map(ours, range(n_runs))
         for run, peers in enumerate(bench.limma([values for values, _ in draws])):

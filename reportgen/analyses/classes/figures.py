@@ -11,8 +11,9 @@ from reportgen.analyses.classes.bar_chart import Bar, Side, class_bars
 from reportgen.analyses.classes.map_chart import Fan, class_map
 from reportgen.analyses.classes.running_chart import Walk, running_plots
 from reportgen.analyses.classes.verdicts import CHANGED, NAMED_GENES
-from reportgen.analyses.classes.wording import leading_classes, size_text
+from reportgen.analyses.classes.wording import leading_classes, size_texts
 from reportgen.analyses.comparisons.figures import COLORS, gene_heatmap
+from reportgen.analyses.comparisons.wording import span_of
 from reportgen.document import Figure, Rank
 from reportgen.samples import Samples
 from reportgen.study import Prepared
@@ -44,32 +45,36 @@ def bar_figure(found: Classes, anchor: str) -> Figure:
         shown = shown.head(_BARS - 2)
     by_effect = found.options.method == "default" and shown["effect"].notna().all()
     sampled = found.evidence.basis == "samples"
+    if by_effect:
+        shown = shown.assign(length=shown["effect"].abs(), label=size_texts(found, shown["effect"]))
+    else:
+        shown = shown.assign(length=shown["coverage"], label=shown["coverage"].map(percent))
     sides = [
         Side(
             _sentence_case(found.describe(side)),
             _color(side),
-            [_bar(found, lead, by_effect) for lead in leads.to_dict("records")],
+            [_bar(found, lead) for lead in leads.to_dict("records")],
         )
         for side, leads in shown.groupby("side")
     ]
     caption = "Each row is a class of related terms, under the name of its lead term. "
     if by_effect:
         caption += "The bar is the average change of that term's genes"
-        caption += " over the whole range" * (found.span != 1)
+        caption += span_of(found.comparison.design)
     else:
         caption += "The bar is the share of the listed genes that the class holds"
-    caption += "; those that lead it are named."
+    caption += ". The leading genes are on the right."
     if not sampled or (shown["verdict"] != CHANGED).all():
         caption += " All are only suggestive."
     elif (shown["verdict"] != CHANGED).any():
         caption += " Pale bars are only suggestive."
     published = ", by the published test" * (found.options.method == "published")
-    title = f"{found.comparison.name}: the leading pathways{published}."
+    title = f"The leading pathways{published}."
     rank = Rank.KEY if not sampled or found.terms.count(CHANGED) else Rank.EVIDENCE
     return Figure(f"{anchor}-bars", title, caption, class_bars(sides, f"#{anchor}-classes"), rank)
 
 
-def _bar(found: Classes, lead: Any, by_effect: bool) -> Bar:
+def _bar(found: Classes, lead: Any) -> Bar:
     others = members_of(found, lead).iloc[1:]
     names = others.loc[others["heads_theme"] | (lead["n_themes"] == 1), "term_name"]
     detail = f"{count(lead['n_terms'], 'term')}, also {'; '.join(names.head(3))}"
@@ -78,8 +83,8 @@ def _bar(found: Classes, lead: Any, by_effect: bool) -> Bar:
     return Bar(
         name=_sentence_case(lead["term_name"]),
         detail=detail if len(others) else "1 term",
-        length=abs(lead["effect"]) if by_effect else lead["coverage"],
-        label=size_text(found, lead["effect"]) if by_effect else percent(lead["coverage"]),
+        length=lead["length"],
+        label=lead["label"],
         evidence="suggestive" if unconfirmed else evidence,
         genes=lead["genes"].split(", ")[:NAMED_GENES],
         pale=lead["verdict"] != CHANGED and found.evidence.basis == "samples",
@@ -110,7 +115,7 @@ def map_figures(found: Classes, anchor: str) -> list[Figure]:
             + "."
         )
     caption += " Pale dots are only suggestive." * bool((drawn["verdict"] != CHANGED).any())
-    title = f"{found.comparison.name}: the map of terms and classes."
+    title = "The map of terms and classes."
     return [Figure(f"{anchor}-map", title, caption, class_map(fans), Rank.DETAIL)]
 
 
@@ -134,7 +139,7 @@ def running_figures(found: Classes, anchor: str) -> list[Figure]:
         "gene of the term; the curve climbs at each tick and falls between them, so it strays far "
         "from zero where they crowd at one end."
     )
-    title = f"{found.comparison.name}: where the genes of the lead terms stand."
+    title = "Where the genes of the lead terms stand."
     rank = Rank.EVIDENCE if found.terms.count(CHANGED) else Rank.DETAIL
     return [Figure(f"{anchor}-running", title, caption, running_plots(walks), rank)]
 
@@ -154,5 +159,5 @@ def gene_figures(found: Classes, prepared: Prepared, samples: Samples, anchor: s
     graphic, caption = gene_heatmap(
         found.comparison, prepared, samples, np.array(list(labels)), list(labels.values())
     )
-    title = f"{found.comparison.name}: the leading genes of the lead terms, sample by sample."
+    title = "The leading genes of the lead terms, sample by sample."
     return [Figure(f"{anchor}-leading-genes", title, caption, graphic, Rank.DETAIL)]

@@ -50,7 +50,7 @@ def class_table(found: Classes, coherence: pd.Series | None, marked: Marked, anc
     )
     return Table(
         f"{anchor}-classes",
-        f"{found.comparison.name}: the main classes.",
+        "The main classes.",
         data,
         (
             _CLASS,
@@ -77,7 +77,7 @@ def verdict_table(
     )
     return Table(
         name,
-        f"{found.comparison.name}: {noun if len(passed) else f'the {noun} that come nearest'}.",
+        f"The {noun} {'with any evidence' if len(passed) else 'that come nearest'}.",
         data,
         (TERM, SOURCE, *judged, Column("term_size", "Size", "integer"), _GENES),
         caption=f"The strongest are first.{note}" if len(passed) else "Chance explains them all.",
@@ -90,7 +90,7 @@ def link_table(found: Classes, anchor: str) -> Table:
     links = found.members[found.members["link"] == COEXPRESSED].dropna(subset="correlation")
     return Table(
         f"{anchor}-links",
-        f"{found.comparison.name}: terms that move together without sharing most of their genes.",
+        "Terms that move together without sharing most of their genes.",
         links,
         (
             Column("linked_name", "Lead term"),
@@ -114,7 +114,7 @@ def group_table(found: Classes, anchor: str) -> Table:
     ]
     return Table(
         f"{anchor}-groups",
-        f"{found.comparison.name}: groups of co-expressed genes.",
+        "Groups of co-expressed genes.",
         data.assign(way=ways),
         (
             _LIST,

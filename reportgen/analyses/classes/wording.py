@@ -1,14 +1,19 @@
 """The verdicts of a comparison, in sentences."""
 
+import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from reportgen.analyses.classes.analysis import Classes
 from reportgen.analyses.classes.joining import MOST_PUBLISHED
 from reportgen.analyses.classes.verdicts import CHANGED, SUGGESTIVE
+from reportgen.analyses.comparisons.question import one_against, side_names
+from reportgen.analyses.comparisons.wording import span_of
 from reportgen.wording import count, listing, number, quoted
 
 _NAMED = 4  # classes, in a finding
 _FEW_DF = 10
+_SLIGHT = 0.25  # a change in log2 whose fold needs two decimals
 _DRIVER_NOUNS = {
     "TF": "targets of",
     "miRNA": "targets of",
@@ -17,12 +22,12 @@ _DRIVER_NOUNS = {
 }
 
 
-def size_text(found: Classes, effect: float) -> str:
-    """Return how large an effect is, without its sign: "1.8-fold", or "0.42 SD"."""
-    size = abs(effect) * found.span
+def size_texts(found: Classes, effects: ArrayLike) -> list[str]:
+    """Return how large effects are, without their signs: "1.8-fold", or "0.42 SD"."""
+    sizes = np.abs(effects) * found.span
     if found.comparison.in_sds:
-        return f"{number(size)} SD"
-    return f"{number(2**size, 2 if size < 0.25 else 1)}-fold"
+        return [f"{number(size)} SD" for size in sizes]
+    return [f"{number(2**size, 2 if sizes.min() < _SLIGHT else 1)}-fold" for size in sizes]
 
 
 def leading_classes(found: Classes) -> pd.DataFrame:
@@ -32,68 +37,74 @@ def leading_classes(found: Classes) -> pd.DataFrame:
 
 
 def term_finding(found: Classes) -> str:
-    """Return what the comparison says of pathways, in a sentence or two that stand alone."""
-    options, leads = found.options, leading_classes(found)
+    """Return what the comparison says of pathways, in sentences that stand alone."""
+    options, leads, design = found.options, leading_classes(found), found.comparison.design
     if found.ranked.empty:
-        nothing_listed = found.evidence.basis == "lists" and not found.lists
+        if found.evidence.basis == "lists" and not found.lists:
+            return ""
         sizes = f"{options.min_term_size:,} to {options.max_term_size:,}"
-        return (
-            "" if nothing_listed else f"No pathway has {sizes} analysed genes, so none was tested."
-        )
-    rate = (
-        "family-wise error" if options.correction in ("hommel", "bonferroni") else "false discovery"
+        return f"No pathway has {sizes} analysed genes, so none was tested."
+    familywise = options.correction in ("hommel", "bonferroni")
+    cut = (
+        f"{100 * options.alpha:g}% {'family-wise error' if familywise else 'false discovery'} rate"
     )
-    cut = f"{100 * options.alpha:g}% {rate} rate"
-    qualifier = found.comparison.qualifier
+    of_all = f"of {count(len(found.ranked), 'pathway or gene set', 'pathways and gene sets')}"
     if changed := found.terms.count(CHANGED):
-        tally = f"{changed:,} of {count(len(found.ranked), 'term')} changed, {cut}"
-        if (leads["verdict"] == CHANGED).any():
-            return f"Pathways {_name_leads(found, leads)} ({tally}){qualifier}."
-        names = listing(map(quoted, found.ranked["term_name"].head(min(changed, _NAMED))))
-        return f"The changed pathways are led by {names} ({tally}){qualifier}."
+        verb = "changed"
+        if design and design.kind == "interaction" and design.question.strata is not None:
+            verb = f"responded differently {one_against(design.question.strata)}"
+        if not (leads["verdict"] == CHANGED).any():  # the published classes hold none of them
+            leads = found.ranked.head(changed)
+        opening = f"{changed:,} {of_all} {verb} ({cut}){found.comparison.qualifier}."
+        return f"{opening} {_name_leads(found, leads)}"
     if options.select_by == "raw" and len(leads):
         cut = f"unadjusted p ≤ {options.alpha:g}"
-    if found.evidence.basis != "samples":
-        if leads.empty:
-            return f"No pathway stands out ({cut})."
-        return (
-            f"Pathways {_name_leads(found, leads)} ({cut}). This is only suggestive: there are no "
-            "samples to check it by."
-        )
-    text = f"No pathway stands out. {_reach(found)}"
-    if len(leads):
-        names = listing(map(quoted, leads["term_name"].head(2)))
-        text += f" The listed genes hint at {names} ({cut}), but that could be chance."
-    return text
+    if found.evidence.basis == "samples":
+        text = f"No pathway stands out. {_reach(found)}"
+        if len(leads):
+            names = _names(leads.head(2))
+            text += f" The listed genes hint at {names}, but that could be chance."
+        return text
+    if leads.empty:
+        return f"No pathway stands out ({cut})."
+    return (
+        f"The evidence is suggestive for {found.terms.count(SUGGESTIVE):,} {of_all} ({cut}); there "
+        f"are no samples to confirm it by. {_name_leads(found, leads)}"
+    )
+
+
+def _names(terms: pd.DataFrame) -> str:
+    return listing(map(quoted, terms["term_name"]))
 
 
 def _name_leads(found: Classes, leads: pd.DataFrame) -> str:
-    """Return what follows "Pathways": 'higher in T than in B are led by "a" and "b"; ...'."""
-    if (leads["direction"] == "changed").any():
-        named = leads.head(_NAMED).groupby("side", sort=False)["term_name"]
-        clauses = (
-            f"{listing(map(quoted, names))}, {found.describe(side)}" for side, names in named
-        )
-        return f"that change are led by {'; '.join(clauses)}"
-    sides = [
-        (side, listing(map(quoted, names.head(_NAMED // leads["side"].nunique()))))
-        for side, names in leads.groupby("side")["term_name"]
-    ]
-    listed = found.evidence.basis == "lists"
-    text = f"{'' if listed else 'that are '}{found.describe(sides[0][0])} are led by {sides[0][1]}"
-    if len(sides) > 1:
-        text += f"; those {found.describe(1) if listed else 'that are lower'}, by {sides[1][1]}"
-    return text
+    """Return 'Most clearly higher in T than in B: "a" and "b". Most clearly lower: "c".'."""
+    design = found.comparison.design
+    if design and not design.signed:
+        groups = leads.head(_NAMED).groupby("side", sort=False)
+        clauses = (f"{_names(rows)} ({found.describe(side)})" for side, rows in groups)
+        return f"The clearest: {'; '.join(clauses)}."
+    each = _NAMED // leads["side"].nunique()
+    names = {side: _names(rows.head(each)) for side, rows in leads.groupby("side")}
+    if design and design.kind == "interaction" and design.question.strata is not None:
+        (control, case), stratum = side_names(design.labels), side_names(design.question.strata)[1]
+        clauses = (f"{('higher', 'lower')[side]} for {text}" for side, text in names.items())
+        return f"In {stratum}, the ratio of {case} to {control} is {'; and '.join(clauses)}."
+    if found.comparison.statistics is None:
+        return " ".join(f"Clearest {found.describe(side)}: {text}." for side, text in names.items())
+    return " ".join(
+        f"Most clearly {'lower' if place else found.describe(side)}: {text}."
+        for place, (side, text) in enumerate(names.items())
+    )
 
 
 def _reach(found: Classes) -> str:
     design = found.comparison.design
     assert design is not None
-    size = size_text(found, found.terms.detectable)
+    (size,) = size_texts(found, [found.terms.detectable])
     return (
         f"With these {count(len(design.columns), 'sample')}, a typical pathway would probably have "
-        f"been missed unless its genes changed by {size} or more on average"
-        f"{f' over the range of {design.variable}' if design.kind == 'slope' else ''}."
+        f"been missed unless its genes changed by {size} or more on average{span_of(design)}."
     )
 
 

@@ -1,5 +1,6 @@
 """The gene lists that a comparison would give if its variable made no difference."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
@@ -62,7 +63,7 @@ class ListMaker:
         self,
         frames: Floats,
         lengths: dict[Direction, int],
-        genes: dict[Direction, Ints] | None = None,
+        genes: Mapping[Direction, Ints] | None = None,
     ) -> dict[Direction, Floats]:
         """Return each direction's list as genes x frames: a listed gene's score, and else 0.
 

@@ -68,7 +68,7 @@ def _blocks(result: WeightedEnrichment, anchor: str) -> list[Block]:
     )
     table = Table(
         f"{anchor}-weighted-terms",
-        f"{result.comparison.name}: weighted beside unweighted enrichment.",
+        "Weighted beside unweighted enrichment.",
         data.assign(odds=np.exp(data["log_odds_ratio"])),
         (
             TERM,
