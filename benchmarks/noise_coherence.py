@@ -13,6 +13,7 @@ from benchmarks.studies import annotation_of, sample_study
 from reportgen.analyses.coherence.analysis import COHERENT_ABOVE, Coherence, score_coherence
 from reportgen.analyses.comparisons.analysis import Comparison, compare
 from reportgen.analyses.comparisons.design import plan_comparison
+from reportgen.analyses.expression_level import level_bins
 from reportgen.annotation import Terms
 from reportgen.gene_lists import GeneLists
 from reportgen.parallel import Workers, random_stream
@@ -25,6 +26,7 @@ from reportgen.study import Prepared
 from tests.analyses.coherence.made import weigh
 
 SOURCE = "Reactome"
+LEVELS = 50  # finer than the bins of the method itself
 LIST_LENGTH = 200
 DESIGNS = ("two groups", "64 pairs", "4 pairs", "covariates")
 
@@ -54,17 +56,18 @@ def run(data: Path, runs: int, workers: Workers) -> list[Rate]:
     bench = Bench(plan, Terms(table, terms.membership[rows], terms.annotated))
     coherence = bench.score(plan.prepared, CoherenceOptions(), "coherence")
 
-    indices = workers.map(partial(shuffled_genes, bench), range(runs))
-    share = pd.concat(indices)["coherent"].mean()
-    rates = [
-        Rate(
-            f"Coherence: genes shuffled ({SOURCE} terms of up to 100 genes)",
-            "default",
-            sum(bool(table["significant"].any()) for table in indices),
-            runs,
-            f"{share:.1%} of terms have an index above 95",
+    rates = []
+    for method, times in (("default", runs), ("published", max(1, runs // 10))):
+        options = CoherenceOptions(method=method)
+        indices = workers.map(partial(shuffled_genes, bench, options), range(times))
+        reported = sum(bool(table["significant"].any()) for table in indices)
+        real = bench.score(plan.prepared, options, "coherence").table["significant"]
+        note = (
+            f"{pd.concat(indices)['coherent'].mean():.1%} of terms have an index above 95; "
+            f"unshuffled, {real.sum():,} of {len(real):,} pass correction"
         )
-    ]
+        check = f"Coherence: genes shuffled within {LEVELS} bins of expression level ({SOURCE})"
+        rates.append(Rate(check, method, reported, times, note))
     for design in DESIGNS:
         tables = workers.map(partial(shuffled_labels, bench, coherence, design), range(runs))
         check = f"Weighted enrichment: labels shuffled, {design}, lists of {LIST_LENGTH} ({SOURCE})"
@@ -77,11 +80,13 @@ def run(data: Path, runs: int, workers: Workers) -> list[Rate]:
     return rates
 
 
-def shuffled_genes(bench: Bench, run: int) -> pd.DataFrame:
-    prepared = bench.plan.prepared
-    values = random_stream(run, "genes").permutation(prepared.filled)
+def shuffled_genes(bench: Bench, options: CoherenceOptions, run: int) -> pd.DataFrame:
+    prepared, rows = bench.plan.prepared, np.flatnonzero(bench.terms.annotated)
+    bins, keys = level_bins(prepared, rows, LEVELS), random_stream(run, "genes").random(len(rows))
+    values = prepared.filled.copy()
+    values[rows[np.argsort(bins, kind="stable")]] = values[rows[np.lexsort((keys, bins))]]
     shuffled = replace(prepared, values=values, filled=values)
-    return bench.score(shuffled, CoherenceOptions(max_size=100), f"index {run}").table
+    return bench.score(shuffled, options, f"index {run}").table
 
 
 def shuffled_labels(bench: Bench, coherence: Coherence, design: str, run: int) -> pd.DataFrame:
