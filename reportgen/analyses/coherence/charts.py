@@ -68,7 +68,7 @@ def _histogram(
     canvas: Canvas, panel: tuple[str, Floats], left: float, top: float, width: float, highest: float
 ) -> float:
     (source, counts), right, bottom = panel, left + width, top + 112
-    subtitle = f"% of {count(int(counts.sum()), 'term')}; {percent(counts[-1] / counts.sum())}"
+    subtitle = f"{count(int(counts.sum()), 'term')}; {percent(counts[-1] / counts.sum())}"
     left += _AXIS
     draw_title(canvas, source, f"{subtitle} above 95", left, top, right - left)
     x, y = linear_scale(0, 100, left, right), linear_scale(0, highest, bottom, top + 32)

@@ -50,7 +50,8 @@ def findings(coherence: Coherence, leading: list[int]) -> list[str]:
             f"{two_or_three(names, _WORDS_FOR_NAMES)}."
         )
     if coherence.profiles.shape[1] < FEW_SAMPLES:
-        return [f"{text} Across only {origin(coherence)}, this mostly retells how those differ."]
+        samples = count(coherence.profiles.shape[1], "sample")
+        return [f"{text} With only {samples}, r mostly reflects their largest differences."]
     strong = count(int(passed["strong"].sum()), "set lies", "sets lie")
     return [text, f"Across {origin(coherence)}, {strong} at least {STRONG} above chance in r."]
 

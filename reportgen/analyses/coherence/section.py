@@ -136,7 +136,8 @@ def _overview(coherence: Coherence, by_source: pd.DataFrame) -> list[Block]:
             "coherence-by-source",
             "The coherence index of the terms of each source.",
             f"A term's index is the percentage of sets of {text.random_genes(coherence)} that "
-            "correlate less. Chance would fill every bar to the dashed line. The dark bar holds "
+            "correlate less. Bars give the percentage of terms, and chance would fill each to the "
+            "dashed line. The dark bar holds "
             f"the terms above 95.{capped}",
             index_histograms(table),
         ),

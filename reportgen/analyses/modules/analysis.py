@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from reportgen.analyses.expression_level import level_bins, stratified_tail
+from reportgen.analyses.expression_level import level_bins
 from reportgen.analyses.modules.branch_terms import (
     Branches,
     BranchTerms,
@@ -20,14 +20,22 @@ from reportgen.analyses.modules.branch_terms import (
     shuffles_needed,
     term_strengths,
 )
-from reportgen.analyses.modules.choice import UNSTABLE, Chooser
+from reportgen.analyses.modules.choice import UNSTABLE, Choice, Chooser
 from reportgen.analyses.modules.drivers import driver_clauses, find_drivers
 from reportgen.analyses.modules.names import choose_names, is_sharp
 from reportgen.analyses.modules.shapes import Shape, correlations_at_like_level, find_shape
 from reportgen.analyses.modules.stability import draw_resamples
 from reportgen.analyses.modules.term_tables import describe_hits, find_parts, hits_of
+from reportgen.analyses.modules.traits import (
+    LIKE_LEVEL,
+    central_genes,
+    lone_samples,
+    misses_threshold,
+    p_given_level,
+    rank_groups,
+)
 from reportgen.annotation import Terms
-from reportgen.arrays import Bools, Floats, Ints
+from reportgen.arrays import Floats, Ints
 from reportgen.errors import SPEC, Faults
 from reportgen.parallel import SERIAL, Workers
 from reportgen.remarks import Skipped
@@ -40,13 +48,7 @@ from reportgen.study import Prepared
 from reportgen.wording import count
 
 MOST_GENES_ABSOLUTE = 20_000
-BROAD_SIZE = 300  # a larger module is a broad trend, unless one sharp term holds...
-BROAD_SHARE = 1 / 3  # ...so much of it
-LIKE_LEVEL = 0.15  # how much better genes of its level may follow a module than all genes do
-ONE_SAMPLE = 0.6  # the share of an eigengene's variance that one sample may hold
 _FEWEST_SAMPLES = 3
-_FEWEST_FOR_ONE_SAMPLE = 5
-_CENTRAL, _NEARLY_CENTRAL = 3, 10  # genes that describe a module, and that they are chosen from
 _HIT_COLUMNS = ["node", "term", "overlap", "list_size", "background_size", "log_p", "log_adjusted"]
 
 
@@ -167,20 +169,10 @@ def find_modules(
     if searchable:
         found = find_branch_terms(branches, options, rng=rng, workers=workers)
 
-    picking = found.table if options.published else found.table[is_sharp(found.table, terms)]
-    nodes = tree.first_disjoint(
-        score_hits(picking, "node", tree.sizes, terms, options).index.to_numpy()
-    )
     chooser = Chooser(profiles, draw_resamples(n_samples, rng), options, rng, workers)
-    if options.published:
-        choice = chooser.measure([*map(tree.leaves, nodes)])
-        hits = hits_of(nodes, found.table, "node")
-    else:
-        strengths = partial(term_strengths, branches=branches, found=found)
-        choice = chooser.choose(tree, [*map(tree.leaves, nodes)], strengths)
-        hits = find_group_terms(choice.groups, branches, found, options)
+    choice, nodes, hits = _choose(chooser, branches, found, options)
     shapes = [find_shape(profiles, genes) for genes in choice.groups]
-    table = _rank(shapes, hits, terms, options).assign(
+    table = rank_groups(shapes, hits, terms, options).assign(
         stability=pd.Series(choice.stability), tightness_p_value=pd.Series(np.exp(choice.log_p))
     )
     if options.published:
@@ -190,14 +182,14 @@ def find_modules(
     names = pd.array([f"M{i + 1}" for i in range(len(groups))], "str")
 
     genes, bins = prepared.genes.take(rows), level_bins(prepared, rows)
-    central = [_central_genes(shape, genes) for shape in shapes]
+    central = [central_genes(shape, genes) for shape in shapes]
     broad = table["broad_trend"].to_numpy()
     naming = hits if options.published else hits[is_sharp(hits, terms)]
     labels, label_rows = choose_names(naming, terms, central, broad)
     module_terms = describe_hits(hits, groups, terms, genes["gene"], label_rows)
     best = module_terms.drop_duplicates("group").set_index("group").reindex(range(len(groups)))
-    level_p = _p_given_level(groups, best["term"], branches, bins)
-    by_level = _fails(level_p, found.log_threshold, branches, options) & (label_rows >= 0)
+    level_p = p_given_level(groups, best["term"], branches, bins)
+    by_level = misses_threshold(level_p, found.log_threshold, branches, options) & (label_rows >= 0)
     by_level |= (broad | (label_rows < 0)) & (
         correlations_at_like_level(profiles, shapes, bins) >= LIKE_LEVEL
     )
@@ -210,7 +202,7 @@ def find_modules(
         central_genes=pd.array([", ".join(symbols) for symbols in central], "str"),
         level_p_value=level_p,
         may_reflect_level=by_level,
-        one_sample=pd.array(_lone_samples(axes, prepared.sample_names), "str"),
+        one_sample=pd.array(lone_samples(axes, prepared.sample_names), "str"),
         drivers=pd.array(driver_clauses(module_drivers, len(groups)), "str"),
     )
     table["stable"] = table["stability"] >= UNSTABLE
@@ -254,6 +246,21 @@ def gene_tree(profiles: Floats, options: ModuleOptions, workers: Workers = SERIA
     return lay_out(average_linkage(profiles, inverse=options.measure == "inverse", workers=workers))
 
 
+def _choose(
+    chooser: Chooser, branches: Branches, found: BranchTerms, options: ModuleOptions
+) -> tuple[Choice, Ints, pd.DataFrame]:
+    """Return the groups, the nodes that terms pick out, and the significant terms of each group."""
+    tree, terms = branches.tree, branches.terms
+    picking = found.table if options.published else found.table[is_sharp(found.table, terms)]
+    scores = score_hits(picking, "node", tree.sizes, terms, options)
+    nodes = tree.first_disjoint(scores.index.to_numpy())
+    picked = [*map(tree.leaves, nodes)]
+    if options.published:
+        return chooser.measure(picked), nodes, hits_of(nodes, found.table, "node")
+    choice = chooser.choose(tree, picked, partial(term_strengths, branches=branches, found=found))
+    return choice, nodes, find_group_terms(choice.groups, branches, found, options)
+
+
 def _over(terms: Terms | None, rows: Ints) -> Terms:
     """Return the terms over some rows of their genes; for None, a collection with no term."""
     if terms is None:
@@ -291,42 +298,6 @@ def _search(branches: Branches, found: BranchTerms) -> TermSearch:
     )
 
 
-def _rank(
-    shapes: list[Shape], hits: pd.DataFrame, terms: Terms, options: ModuleOptions
-) -> pd.DataFrame:
-    """Return a row for each group, under its number, in the order of the modules."""
-    sizes = np.array([len(shape.genes) for shape in shapes], np.int64)
-    table = pd.DataFrame({"size": sizes}).assign(
-        score=score_hits(hits, "group", sizes, terms, options).reindex(range(len(sizes))),
-        mean_correlation=np.array([shape.mean_correlation for shape in shapes]),
-        explained=np.array([shape.explained for shape in shapes]),
-        broad_trend=False,
-    )
-    if options.published:
-        return table
-    sharp = hits[is_sharp(hits, terms)]
-    held = (sharp["overlap"] / sharp["list_size"]).groupby(sharp["group"]).max()
-    held = held.reindex(table.index, fill_value=0).to_numpy()
-    broad = (sizes > options.max_size) | (sizes > BROAD_SIZE) & (held < BROAD_SHARE)
-    weight = np.sqrt(sizes) * table["mean_correlation"]
-    order = np.lexsort((-np.where(held > 0, table["score"], weight), held == 0, broad))
-    return table.assign(broad_trend=broad).take(order)
-
-
-def _central_genes(shape: Shape, genes: pd.DataFrame) -> list[str]:
-    """Return the most central genes, passing over bare identifiers where known genes are near."""
-    near = shape.genes[:_NEARLY_CENTRAL]
-    unknown = genes["annotation_row"].to_numpy()[near] < 0
-    return genes["gene"].array[near[np.argsort(unknown, kind="stable")[:_CENTRAL]]].tolist()
-
-
-def _lone_samples(axes: Floats, names: list[str]) -> list[str]:
-    """Return the sample that makes most of each axis, where one does."""
-    shares = np.square(axes)
-    lone = (shares.max(axis=1) > ONE_SAMPLE) & (len(names) >= _FEWEST_FOR_ONE_SAMPLE)
-    return [names[i] if alone else "" for i, alone in zip(shares.argmax(axis=1), lone, strict=True)]
-
-
 def _by_module(table: pd.DataFrame, names: pd.api.extensions.ExtensionArray) -> pd.DataFrame:
     return table.drop(columns="group").assign(module=names[table["group"].to_numpy()])
 
@@ -338,22 +309,3 @@ def _gene_table(
     table = genes[["gene", "gene_id"]].take(leaves).reset_index(names="row")
     table.insert(0, "module", names.repeat([len(shape.genes) for shape in shapes]))
     return table.assign(centrality=np.concatenate([[], *(shape.centrality for shape in shapes)]))
-
-
-def _p_given_level(groups: list[Ints], terms: pd.Series, branches: Branches, bins: Ints) -> Floats:
-    """Return each term's p in its group, against genes of like mean expression."""
-    p = np.full(len(groups), np.nan)
-    for i in np.flatnonzero(terms.notna()):
-        term = int(terms[i])
-        in_term, in_group = np.zeros((2, len(bins)), bool)
-        in_term[branches.terms.members(term)] = in_group[groups[i]] = True
-        background = branches.background_of(term)
-        p[i] = stratified_tail(in_term[background], in_group[background], bins[background])
-    return p
-
-
-def _fails(p: Floats, log_threshold: float, branches: Branches, options: ModuleOptions) -> Bools:
-    """Hold p to the tree-wide threshold, or else to Bonferroni's for one branch."""
-    if options.correction == "tree":
-        return p >= np.exp(log_threshold)
-    return p > options.significance / (1 if options.correction == "none" else len(branches.tested))

@@ -6,11 +6,19 @@ from itertools import compress
 
 import numpy as np
 
-from reportgen.analyses.modules.growth import TIGHT_SIZE, Grower, as_rows, owners_of, seed_branches
+from reportgen.analyses.modules.growth import (
+    ALIKE,
+    CENTRES_AT_ONCE,
+    TIGHT_SIZE,
+    Grower,
+    as_rows,
+    owners_of,
+    seed_branches,
+)
 from reportgen.analyses.modules.stability import stabilities
 from reportgen.analyses.modules.tightness import log_tightness_p
 from reportgen.arrays import Floats, Ints
-from reportgen.parallel import Workers
+from reportgen.parallel import Workers, blocks
 from reportgen.spec.modules import ModuleOptions
 from reportgen.stats.tree import Tree
 
@@ -24,6 +32,9 @@ SAME = 0.9  # a branch whose centre correlates more with a module's is that modu
 SHARPER = 2  # ...unless the -log p of its best term is so many times the module's
 _SAME_SHARE = 1 / 3  # so is one that holds so much of the module
 DECISIVE = 3  # times the -log p of the threshold: a branch with such a term need not be `STABLE`
+
+# Gives the -log p of each group's best term, as a multiple of the threshold's.
+Strengths = Callable[[list[Ints]], Floats]
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,36 +66,24 @@ class Chooser:
         log_p = log_tightness_p(self._profiles, groups, centres, self._rng)
         return Choice(groups, self._stabilities(groups), log_p)
 
-    def choose(
-        self, tree: Tree, picked: list[Ints], strengths: Callable[[list[Ints]], Floats]
-    ) -> Choice:
+    def choose(self, tree: Tree, picked: list[Ints], strengths: Strengths) -> Choice:
         """Grow modules from the tree, and add the new and stable ones of the `picked` branches.
 
         Those are disjoint, and stand by their terms. The others must beat independent genes.
-        `strengths` gives the -log p of each group's best term, as a multiple of the threshold's.
         """
         options = self._options
         tight, loose = seed_branches(
             tree, self._profiles.shape[1], options.min_size, options.significance
         )
         grown = self._without_fragments(self.grower.grow(tight))
-        grown = self._with_strays(grown, tight)
+        if self.grower.least_correlation < ALIKE:  # with fewer samples, any branch is tight
+            grown = self._with_strays(grown, tight)
         free = owners_of(grown, len(self._profiles)) < 0
         later = self.grower.grow(self._unlike(loose, grown), free)
         later = self._unlike(later, grown)
         grown += compress(later, self._stabilities(later) >= _needed(later))
 
-        if picked:
-            own = strengths(picked)
-            same = self._correlations(picked, grown) >= SAME
-            n_genes = len(self._profiles)
-            held = (as_rows(picked, n_genes) @ as_rows(grown, n_genes).T).toarray()
-            same |= held >= _SAME_SHARE * np.array([*map(len, grown)])
-            is_new = own >= SHARPER * (same * strengths(grown)).max(axis=1, initial=0)
-            is_new &= ~same.any(axis=1) | (own >= DECISIVE)
-            picked, own = list(compress(picked, is_new)), own[is_new]
-            needed = np.where(own >= DECISIVE, UNSTABLE, _needed(picked))
-            picked = list(compress(picked, self._stabilities(picked) >= needed))
+        picked = self._new_and_stable(picked, grown, strengths) if picked else []
 
         left = (np.setdiff1d(genes, _joined(picked), assume_unique=True) for genes in grown)
         found = self.measure([*picked, *(g for g in left if len(g) >= options.min_size)])
@@ -121,6 +120,20 @@ class Chooser:
                 groups.append(genes)
         return groups
 
+    def _new_and_stable(
+        self, picked: list[Ints], grown: list[Ints], strengths: Strengths
+    ) -> list[Ints]:
+        own = strengths(picked)
+        same = self._correlations(picked, grown) >= SAME
+        n_genes = len(self._profiles)
+        held = (as_rows(picked, n_genes) @ as_rows(grown, n_genes).T).toarray()
+        same |= held >= _SAME_SHARE * np.array([*map(len, grown)])
+        is_new = own >= SHARPER * (same * strengths(grown)).max(axis=1, initial=0)
+        is_new &= ~same.any(axis=1) | (own >= DECISIVE)
+        picked, own = list(compress(picked, is_new)), own[is_new]
+        needed = np.where(own >= DECISIVE, UNSTABLE, _needed(picked))
+        return list(compress(picked, self._stabilities(picked) >= needed))
+
     def _unlike(self, groups: list[Ints], others: list[Ints]) -> list[Ints]:
         closest = self._correlations(groups, others).max(axis=1, initial=-1)
         return list(compress(groups, closest < self.grower.alike))
@@ -129,8 +142,12 @@ class Chooser:
         return self.grower.centres(groups) @ self.grower.centres(others).T
 
     def _stabilities(self, groups: list[Ints]) -> Floats:
-        to_centres = self.grower.centres(groups) @ self._profiles.T
-        return stabilities(self._profiles, groups, to_centres, self._resamples, self._workers)
+        profiles, found = self._profiles, np.empty(len(groups))
+        for block in blocks(len(groups), CENTRES_AT_ONCE):
+            some = groups[block]
+            to_centres = self.grower.centres(some) @ profiles.T
+            found[block] = stabilities(profiles, some, to_centres, self._resamples, self._workers)
+        return found
 
 
 def _needed(groups: list[Ints]) -> Floats:

@@ -33,12 +33,12 @@ def findings(modules: Modules, samples: Samples, grid: Associations) -> tuple[li
     """Return the findings, and how many of the first belong in the brief."""
     if modules.table.empty:
         return [_nothing_found(modules)], 1
-    first = _what_was_found(modules)
+    first = _what_was_found(modules, by_terms_only=is_small(samples))
     survival = survival_findings(grid, _qualified_names(modules), noun="module")
     plain, other = _variable_findings(modules, grid)
     if is_small(samples):
         brief = [f"{first} {_design_finding(modules, samples)}".strip(), *survival]
-        other = [*plain, *other]
+        other = [] if samples.is_experiment else [*plain, *other]
     else:
         brief = [first, *plain, *survival]
     return [
@@ -71,7 +71,7 @@ def _nothing_found(modules: Modules) -> str:
     return text
 
 
-def _what_was_found(modules: Modules) -> str:
+def _what_was_found(modules: Modules, *, by_terms_only: bool) -> str:
     table, genes = modules.table, count(len(modules.tree_rows), "gene")
     behave, trends = _BEHAVIOURS[modules.options.measure], int(table["broad_trend"].sum())
     kinds = [(len(table) - trends, "module"), (trends, "broad trend")]
@@ -80,12 +80,15 @@ def _what_was_found(modules: Modules) -> str:
         f"{'groups' if len(table) > 1 else 'a group'} of genes that {behave}"
         f"{' and share a term' * modules.options.published} ({_criterion(modules)})."
     )
-    if names := [f"{row.label} ({row.module})" for row in table[table["headline"]].itertuples()]:
+    clear = table[table["headline"] & ((table["label_row"] >= 0) | (not by_terms_only))]
+    if names := [f"{row.label} ({row.module})" for row in clear.itertuples()]:
         start = "It is" if len(table) == 1 else "The clearest " + ("are" if names[1:] else "is")
         return f"{text} {start} {two_or_three(names, _WORDS_FOR_NAMES)}."
     sound = table[~table["may_reflect_level"] & table["broad_trend"] & (table["one_sample"] == "")]
-    if len(sound):
-        return f"{text} The clearest is a {sound['label'].iloc[0]} ({sound['module'].iloc[0]})."
+    if len(named := sound[sound["label_row"] >= 0]):
+        return f"{text} {named['module'].iloc[0]} is a {named['label'].iloc[0]}."
+    if len(sound) or table["headline"].any():
+        return text
     doubts = {
         "may only reflect expression level": table["may_reflect_level"].any(),
         "rests on one sample": (table["one_sample"] != "").any(),
@@ -117,14 +120,14 @@ def _design_finding(modules: Modules, samples: Samples) -> str:
         return rough
     within = modules.eigengenes - modules.eigengenes.groupby(cells).transform("mean")
     retold = int((within.pow(2).sum() / spare <= 1 - _RETOLD).sum())
-    n, groups = len(modules.table), f"between the groups of {listing(factors)}"
+    n, groups = len(modules.table), f"how the samples differ by {listing(factors)}"
     if n == 1:
-        return f"It {'mostly retells' if retold else 'is not'} the difference {groups}. {rough}"
+        return f"It {'mostly retells' if retold else 'does not merely retell'} {groups}. {rough}"
     if not retold:
-        return f"None is mainly a difference {groups}. {rough}"
+        return f"None merely retells {groups}. {rough}"
     verb = "retells" if retold == 1 else "retell"
     which = "All" if retold == n else f"Of the {n:,}, {retold:,}"
-    return f"{which} mostly {verb} the differences {groups}. {rough}"
+    return f"{which} mostly {verb} {groups}. {rough}"
 
 
 def _variable_findings(modules: Modules, grid: Associations) -> tuple[list[str], list[str]]:

@@ -13,6 +13,7 @@ from scipy import sparse, special
 
 from reportgen.analyses.modules.tightness import log_chance
 from reportgen.arrays import Bools, Floats, Ints
+from reportgen.parallel import blocks
 from reportgen.stats.rows import unit_rows
 from reportgen.stats.tree import Tree
 
@@ -20,6 +21,7 @@ TIGHT_HEIGHT, TIGHT_SIZE = 0.4, 10  # of a tight branch: 1 - r at most, and gene
 ALIKE = 0.75  # centres that correlate more are one
 REACH = 2 / 3  # a member's correlation with the centre, as a share of that of the best genes
 MEMBER_P = 0.001  # the share of unrelated genes that may correlate as well as a member
+CENTRES_AT_ONCE = 128  # that are correlated with all genes
 _BEST_GENES = 5
 _ROUNDS = 3
 
@@ -45,29 +47,29 @@ class Grower:
         for _ in range(_ROUNDS):
             if groups:
                 centres = _merge(self._sums(groups), self.alike)
-                groups = [rows[members] for members in self._assign(centres @ candidates.T)]
+                owners = self._owners(centres, candidates)
+                grown = (rows[owners == centre] for centre in range(len(centres)))
+                groups = [genes for genes in grown if len(genes) >= self._min_size]
         return groups
 
     def fitting(self, groups: Sequence[Ints]) -> Bools:
         """Mark the genes that could join one of the groups."""
-        return self._within_reach(self.centres(groups) @ self._profiles.T).sum(axis=0) > 0
+        return self._owners(self.centres(groups), self._profiles) >= 0
 
     def _sums(self, groups: Sequence[Ints]) -> Floats:
         return as_rows(groups, len(self._profiles)).astype(self._profiles.dtype) @ self._profiles
 
-    def _within_reach(self, r: Floats) -> Bools:
+    def _owners(self, centres: Floats, candidates: Floats) -> Ints:
+        """Return the closest centre that reaches each candidate, or -1."""
+        owners, closest = np.full(len(candidates), -1), np.zeros(len(candidates))
         n_best = min(_BEST_GENES, self._min_size)
-        best = np.partition(r, -n_best, axis=1)[:, -n_best:].mean(axis=1, keepdims=True)
-        return r >= np.maximum(REACH * best, self.least_correlation)
-
-    def _assign(self, r: Floats) -> list[Ints]:
-        """Return the members of each centre that has enough, from centres x genes."""
-        centres, genes = np.nonzero(self._within_reach(r))
-        closest_last = np.argsort(r[centres, genes], kind="stable")
-        owners = np.full(r.shape[1], -1)
-        owners[genes[closest_last]] = centres[closest_last]
-        groups = (np.flatnonzero(owners == centre) for centre in range(len(r)))
-        return [genes for genes in groups if len(genes) >= self._min_size]
+        for block in blocks(len(centres), CENTRES_AT_ONCE):
+            for centre, r in enumerate(centres[block] @ candidates.T, block.start):
+                best = np.partition(r, -n_best)[-n_best:].mean()
+                genes = np.flatnonzero(r >= max(REACH * best, self.least_correlation))
+                genes = genes[r[genes] > closest[genes]]
+                owners[genes], closest[genes] = centre, r[genes]
+        return owners
 
 
 def as_rows(groups: Sequence[Ints], n_genes: int) -> sparse.csr_array:
@@ -96,13 +98,17 @@ def _merge(sums: Floats, alike: float) -> Floats:
     sums, centres = sums.copy(), unit_rows(sums)
     r = centres @ centres.T
     np.fill_diagonal(r, -1)
-    live = np.ones(len(sums), bool)
-    while r.flat[best := r.argmax()] >= alike:
-        a, b = divmod(best, len(r))
+    live, bounds = np.ones(len(sums), bool), r.max(axis=1)  # no row's highest r is above its bound
+    while bounds[a := bounds.argmax()] >= alike:
+        if r[a, b := r[a].argmax()] < bounds[a]:
+            bounds[a] = r[a, b]
+            continue
         sums[a] += sums[b]
         centres[a], live[b] = sums[a] / np.linalg.norm(sums[a]), False
         r[a] = r[:, a] = np.where(live, centres @ centres[a], -1)
         r[b] = r[:, b] = r[a, a] = -1
+        bounds = np.maximum(bounds, r[a])
+        bounds[a] = r[a].max()
     return centres[live]
 
 

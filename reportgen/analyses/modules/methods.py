@@ -1,11 +1,12 @@
 """How the modules were found, for a manuscript."""
 
 from reportgen.analyses.expression_level import LEVEL_BINS
-from reportgen.analyses.modules.analysis import BROAD_SHARE, BROAD_SIZE, Modules, TermSearch
+from reportgen.analyses.modules.analysis import Modules, TermSearch
 from reportgen.analyses.modules.choice import STABLE, UNSTABLE, VERY_STABLE
 from reportgen.analyses.modules.drivers import LEAST_FOLD
 from reportgen.analyses.modules.growth import TIGHT_HEIGHT, TIGHT_SIZE
 from reportgen.analyses.modules.stability import RESAMPLES
+from reportgen.analyses.modules.traits import BROAD_SHARE, BROAD_SIZE
 from reportgen.study import Prepared
 from reportgen.wording import count, listing, number, p_text, percent
 
@@ -112,8 +113,9 @@ def _description(modules: Modules) -> str:
     if tested := modules.tested_drivers:
         sentences.append(
             f"Modules were also tested for {count(sum(tested.values()), 'set')} from the sources "
-            f"{listing(tested)}{f', {levels}' * modules.has_levels}; a set needed {LEAST_FOLD} "
-            "times the expected overlap. P-values were adjusted within each module and source by "
+            f"{listing(tested)}{f', {levels}' * modules.has_levels}; a set needed at least "
+            f"{LEAST_FOLD} times the expected overlap. "
+            "P-values were adjusted within each module and source by "
             "Bonferroni's method, and then over those families (Benjamini and Hochberg 1995)."
         )
     return " ".join(sentences)

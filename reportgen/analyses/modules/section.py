@@ -38,7 +38,7 @@ from reportgen.study import Prepared
 from reportgen.wording import count, p_clause, p_text, shorten
 
 MOST_MARKS = 40  # modules in a figure of the HTML page
-_KEY_MARKS, _KEY_HEIGHT = 12, 260.0
+_KEY_MARKS, _FEW_MARKS, _KEY_HEIGHT = 12, 8, 260.0
 _FOLLOWING = 3  # places in the key figure for the modules that follow the samples' variables most
 _MOST_DETAILS = 100
 _MOST_IN_GRID = 24
@@ -61,7 +61,7 @@ def modules_section(
     columns = Columns(column_order, names, tracks.reindex(names))
     grid, search = grid or Associations(), modules.search
     views = module_views(modules, grid, _MOST_DETAILS)
-    blocks = _heatmaps(modules, views, grid, prepared, columns)
+    blocks = _heatmaps(modules, views, _key_modules(modules, samples, grid), prepared, columns)
     if views:
         rank = Rank.EVIDENCE if text.is_small(samples) else Rank.KEY
         blocks.insert(1, _module_table(modules, views, coherence, rank))
@@ -107,7 +107,7 @@ def modules_section(
 def _heatmaps(
     modules: Modules,
     views: list[ModuleView],
-    grid: Associations,
+    key_modules: list[str],
     prepared: Prepared,
     columns: Columns,
 ) -> list[Block]:
@@ -140,7 +140,7 @@ def _heatmaps(
         drawing = compact_heatmap(modules.tree, prepared.values, shown, columns, height)
         return Figure(name, title, caption + _notes(shown, len(views)), drawing, rank)
 
-    key = [marks[module] for module in _key_modules(modules, grid)]
+    key = [marks[module] for module in key_modules]
     blocks: list[Block] = [
         compact("compact-heatmap", "Genes that move together.", key, _KEY_HEIGHT, Rank.KEY)
     ]
@@ -150,9 +150,16 @@ def _heatmaps(
     return [*blocks, Details("whole-tree", "The tree of all genes", [whole])]
 
 
-def _key_modules(modules: Modules, grid: Associations) -> list[str]:
-    """Return the best modules, with room kept for those that follow the samples' variables most."""
+def _key_modules(modules: Modules, samples: Samples, grid: Associations) -> list[str]:
+    """Return the best modules, with room kept for those that follow the samples' variables most.
+
+    In a small study the largest show what happened, broad or not.
+    """
     table = modules.table
+    if text.is_small(samples):
+        named = table.loc[table["headline"] & (table["label_row"] >= 0), "module"]
+        largest = table.sort_values("size", ascending=False, kind="stable")["module"]
+        return list(dict.fromkeys([*named[:_FOLLOWING], *largest]))[:_FEW_MARKS]
     sound = table.loc[table["headline"], "module"].tolist()
     following = grid.significant(*sound)["against"].drop_duplicates().head(_FOLLOWING)
     return list(dict.fromkeys([*following, *sound, *table["module"]]))[:_KEY_MARKS]

@@ -135,5 +135,5 @@ def _sample_scales(profiles: Floats) -> Floats:
     variances = np.ones(profiles.shape[1], profiles.dtype)
     for _ in range(_SCALE_ROUNDS):
         variances = (1 / np.maximum(squares @ (1 / variances), 1e-12)) @ squares
-        variances = np.maximum(variances / variances.mean(), 1e-3)
+        variances = np.maximum(variances / (variances.mean() or 1), 1e-3)
     return np.sqrt(variances)

@@ -5,13 +5,16 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from reportgen.analyses.clinic.analysis import associate
 from reportgen.analyses.modules.map_chart import row_heights
 from reportgen.analyses.modules.section import MOST_MARKS, modules_section
 from reportgen.document import Details, Figure, Rank, Table, walk
 from reportgen.samples import Samples, Survival
-from tests.analyses.modules.made import find, planted
+from tests.analyses.modules.made import awkward_matrices, find, planted
+from tests.made import Annotated, random_sets
 
 SVG = "{http://www.w3.org/2000/svg}"
 
@@ -106,7 +109,7 @@ def test_a_small_experiment_gets_one_finding_which_says_what_retells_the_design(
     study.values[:150] += np.repeat([0, 40], 3)
     section = section_of(replace(study), {"arm": pd.Categorical(list("aaabbb"))})
     assert section.in_brief == 1
-    assert "It mostly retells the difference between the groups of arm" in section.findings[0]
+    assert "It mostly retells how the samples differ by arm" in section.findings[0]
     assert [block.id for block in section.blocks if block.rank is Rank.KEY] == ["compact-heatmap"]
 
 
@@ -189,7 +192,20 @@ def test_unusual_studies_are_drawn(shape, options):
     assert "compact-heatmap" in figures(section_of(planted(**shape), **options))
 
 
-def test_gaps_and_markup_in_names_survive_drawing():
+@settings(max_examples=24, deadline=None, derandomize=True)
+@given(st.integers(0, 5), st.sampled_from([7, 40, 200]), st.sampled_from([3, 4, 9, 60]))
+def test_awkward_matrices_give_disjoint_modules_and_a_section(kind, genes, samples):
+    rng = np.random.default_rng(genes)
+    values = [*awkward_matrices(genes, rng).values()][kind][:, :samples]
+    study = Annotated(values, random_sets(rng, genes, 8, (3, min(genes, 30))))
+    section = section_of(study, shuffles=19)
+    assert exports(section)["module_genes"]["gene"].is_unique
+    assert exports(section)["modules"]["stability"].between(0, 1).all()
+    assert section.findings[0].endswith(".")
+    assert figures(section)
+
+
+def test_missing_values_and_markup_in_names_survive_drawing():
     study = planted()
     study.values[::3, :4] = np.nan
     study = replace(study)
