@@ -72,8 +72,8 @@ def match_levels(pairs: PairSample, bins: Ints, mixes: Floats, plain_sizes: Ints
     middles = _across(np.full(len(mixes), 0.5), shares, plain)
     middles = np.interp(middles, plain[cuts], np.arange(len(cuts)))
 
-    # Evenly spread over the levels, so that none is left out.
-    genes = np.argsort(bins, kind="stable")[:: -(-len(bins) // _VARIANCE_GENES)]
+    step = -(-len(bins) // _VARIANCE_GENES)
+    genes = np.concatenate([np.flatnonzero(bins == level)[::step] for level in range(n_bins)])
     steps = np.searchsorted(cuts, np.arange(n_codes), side="right")[pairs.codes[:, genes]]
     tally = _tally(steps, partners[:, genes], n_bins)
     matched = _variances(tally, own[genes], np.bincount(bins, minlength=n_bins), mixes)

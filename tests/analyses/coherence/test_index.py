@@ -97,6 +97,14 @@ def test_sets_that_only_share_a_level_are_coherent_only_by_the_published_method(
     assert published["significant"].mean() > 0.25
 
 
+def test_tied_levels_that_leave_a_bin_with_one_gene_give_finite_indices():
+    rng = np.random.default_rng(10)
+    half = rng.integers(-9, 10, (4200, 5))
+    values = np.c_[half, -half] + np.maximum(np.arange(4200) - 418.0, 0)[:, None]
+    table = Made(values, random_sets(rng, 4200, 200)).score(random_sets=1000).table
+    assert stats.kstest(table["coherence_index"] / 100, "uniform").pvalue > 0.01
+
+
 def test_z_scores_are_not_matched_by_level():
     study, _ = planted()
     assert study.score(random_sets=100).n_levels == 5
