@@ -135,7 +135,7 @@ def test_what_was_made_elsewhere_is_at_most_suggestive():
             "suggestive",
             "down",
         ]
-        assert not changed(found) and "suggestive for 1 of 150" in term_finding(found)
+        assert not changed(found) and "The evidence is suggestive" in term_finding(found)
 
 
 TIMES = np.tile([0.0, 15, 30, 60], 6)
