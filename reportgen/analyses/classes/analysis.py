@@ -75,8 +75,8 @@ class Classes:
         table = table[clear & (table["verdict"] == self.best_verdict)]
         weight = table["effect"].abs().fillna(1) ** 0.5 * strength(table)
         table = table.assign(weight=weight).sort_values("weight", ascending=False, kind="stable")
-        near_best = 2 * table["weight"] >= table.groupby("side")["weight"].transform("max")
-        return table[near_best].drop_duplicates(["source", "driver"])
+        near_best = 2 * table["weight"] >= table["weight"].max()
+        return table[near_best]
 
     def lead_terms(self, most: int) -> list[tuple[str, str]]:
         """Return the source and id of the best main classes' leads."""
@@ -116,10 +116,12 @@ def find_classes(
         profiles = Profiles(verdicts.scores.residuals)
     else:
         profiles = profiles_without_model(comparison, prepared, genes)
-    if options.method == "published" and lists:
-        linked = link_as_published(verdicts, comparison, genes, lists, groups, options)
-    else:
+    if options.method == "default":
         linked = link_by_default(verdicts, profiles, options)
+    elif lists:
+        linked = link_as_published(verdicts, comparison, genes, lists, groups, options)
+    else:  # the published classes come of lists alone
+        linked = link_by_default(replace(verdicts, table=verdicts.table[:0]), profiles, options)
     joined = rank_classes(linked, verdicts, comparison, genes)
     drivers = _judge_drivers(comparison, prepared, annotation, evidence, options)
     return Classes(

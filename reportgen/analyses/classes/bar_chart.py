@@ -19,7 +19,8 @@ class Bar:
     """One class."""
 
     name: str
-    detail: str
+    size: str
+    also: Sequence[str]  # other names for it
     length: float
     label: str  # of the length
     evidence: str
@@ -48,12 +49,12 @@ def class_bars(sides: Sequence[Side], link: str) -> Drawing:
             middle, end = y + _ROW / 2, _AXIS + scale * bar.length
             with canvas.group(tip=bar.name, link=link):
                 canvas.text(6, middle - 5.5, name)
-                canvas.text(6, middle + 6, bar.detail, size=9, fill=MUTED, max_width=_AXIS - 12)
+                canvas.text(6, middle + 6, _detail(bar), size=9, fill=MUTED, max_width=_AXIS - 12)
                 look = {"fill": side.color, "fill_opacity": 0.35 if bar.pale else None}
                 canvas.rect(_AXIS, middle - _BAR / 2, end - _AXIS, _BAR, **look)
                 canvas.text(end + 5, middle, bar.label, size=10)
                 canvas.text(
-                    _GENES, middle - 5, whole_names(bar.genes, WIDTH - _GENES, 9.5), size=9.5
+                    _GENES, middle - 5, _whole_names(bar.genes, ", ", WIDTH - _GENES, 9.5), size=9.5
                 )
                 canvas.text(_GENES, middle + 6, bar.evidence, size=9, fill=MUTED)
             y += _ROW
@@ -61,7 +62,14 @@ def class_bars(sides: Sequence[Side], link: str) -> Drawing:
     return canvas.drawing(y)
 
 
-def whole_names(names: Sequence[str], width: float, size: float) -> str:
-    """Return as many of the first names as fit, none of them cut."""
-    texts = (", ".join(names[:n]) for n in range(len(names), 0, -1))
-    return next((text for text in texts if text_width(text, size) <= width), "")
+def _detail(bar: Bar) -> str:
+    if not bar.also:
+        return bar.size
+    opening = f"{bar.size}, also "
+    return opening + _whole_names(bar.also, "; ", _AXIS - 12 - text_width(opening, 9), 9)
+
+
+def _whole_names(names: Sequence[str], between: str, width: float, size: float) -> str:
+    """Return as many of the first names as fit, or else the first alone."""
+    texts = (between.join(names[:n]) for n in range(len(names), 0, -1))
+    return next((text for text in texts if text_width(text, size) <= width), "".join(names[:1]))

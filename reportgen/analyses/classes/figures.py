@@ -77,12 +77,15 @@ def bar_figure(found: Classes, anchor: str) -> Figure:
 def _bar(found: Classes, lead: Any) -> Bar:
     others = members_of(found, lead).iloc[1:]
     names = others.loc[others["heads_theme"] | (lead["n_themes"] == 1), "term_name"]
-    detail = f"{count(lead['n_terms'], 'term')}, also {'; '.join(names.head(3))}"
+    names = names[
+        ~names.str.casefold().duplicated() & (names.str.casefold() != lead["term_name"].casefold())
+    ]
     evidence = p_clause(lead["adjusted_p_value"], "adjusted p")
     unconfirmed = lead["verdict"] != CHANGED and found.evidence.basis != "lists"
     return Bar(
         name=_sentence_case(lead["term_name"]),
-        detail=detail if len(others) else "1 term",
+        size=count(lead["n_terms"], "term"),
+        also=names.head(_BARS).tolist(),
         length=lead["length"],
         label=lead["label"],
         evidence="suggestive" if unconfirmed else evidence,

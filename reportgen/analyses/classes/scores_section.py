@@ -23,6 +23,7 @@ from reportgen.wording import count, listing, quoted
 
 _PRINTED = 20  # terms
 _LEADS = 6  # of each comparison
+_NAMED = 3
 _NOUN = "pathway score"
 
 
@@ -82,12 +83,22 @@ def scores_section(
     return Section(
         id="term-scores",
         title="Pathway scores",
-        findings=clinical or [f"Each sample has a score on {count(len(found.terms), 'term')}."],
+        findings=clinical or [_plain_finding(found, varied)],
         blocks=[*blocks, *_clinical_blocks(found.associations, labels)],
         methods=_methods(found),
         exports=[export],
         headline={"terms": len(found.terms)},
         in_brief=min(len(clinical), 1),
+    )
+
+
+def _plain_finding(found: TermScores, varied: Ints) -> str:
+    text = f"Each sample has a score on {count(len(found.terms), 'term')}."
+    if len(varied) <= _NAMED:
+        return text
+    names = listing(map(quoted, found.terms["term_name"].take(varied[:_NAMED])))
+    return (
+        f"{text} Of the Hallmark pathways, {names} vary most; that is a description, and no test."
     )
 
 

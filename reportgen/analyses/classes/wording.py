@@ -9,17 +9,12 @@ from reportgen.analyses.classes.joining import MOST_PUBLISHED
 from reportgen.analyses.classes.verdicts import CHANGED, SUGGESTIVE
 from reportgen.analyses.comparisons.question import one_against, side_names
 from reportgen.analyses.comparisons.wording import span_of
+from reportgen.annotation import driver_clause
 from reportgen.wording import count, listing, number, quoted
 
 _NAMED = 4  # classes, in a finding
 _FEW_DF = 10
 _SLIGHT = 0.25  # a change in log2 whose fold needs two decimals
-_DRIVER_NOUNS = {
-    "TF": "targets of",
-    "miRNA": "targets of",
-    "CellType": "markers of",
-    "Position": "genes on",
-}
 
 
 def size_texts(found: Classes, effects: ArrayLike) -> list[str]:
@@ -57,14 +52,13 @@ def term_finding(found: Classes) -> str:
             leads = found.ranked.head(changed)
         opening = f"{changed:,} {of_all} {verb} ({cut}){found.comparison.qualifier}."
         return f"{opening} {_name_leads(found, leads)}"
-    if options.select_by == "raw" and len(leads):
-        cut = f"unadjusted p ≤ {options.alpha:g}"
     if found.evidence.basis == "samples":
         text = f"No pathway stands out. {_reach(found)}"
         if len(leads):
             names = _names(leads.head(2))
             text += f" The listed genes hint at {names}, but that could be chance."
         return text
+    cut = f"{'unadjusted' if options.select_by == 'raw' else 'adjusted'} p ≤ {options.alpha:g}"
     if leads.empty:
         return f"No pathway stands out ({cut})."
     return (
@@ -110,16 +104,13 @@ def _reach(found: Classes) -> str:
 
 def driver_sentence(found: Classes) -> str:
     """Return the line on what may drive the change, or nothing."""
-    clauses = []
-    for side, rows in list(found.plain_drivers.groupby("side", sort=False))[:2]:
-        kinds = [
-            f"{_DRIVER_NOUNS[source]} {listing(own['driver'].head(2 if source == 'TF' else 1))}"
-            for source, own in rows.groupby("source", sort=False)
-        ]
-        clauses.append(f"Among the genes {found.describe(side)} are {'; '.join(kinds)}.")
-    if not clauses:
+    sides = list(found.plain_drivers.groupby("side", sort=False))[:2]
+    if not sides:
         return ""
-    return f"Possible drivers. {' '.join(clauses)} These are leads to follow, not proof of a cause."
+    claims = (
+        f"Part of what is {found.describe(side)} {driver_clause(rows)}." for side, rows in sides
+    )
+    return f"Possible drivers. {' '.join(claims)} These are leads to follow, not proof of a cause."
 
 
 def describe_verdicts(found: Classes) -> str:

@@ -207,4 +207,4 @@ def test_drivers_have_their_own_correction_and_enter_no_class():
     assert drivers["verdict"].tolist() == ["changed", "no evidence"]
     np.testing.assert_allclose(drivers["adjusted_p_value"], adjust(drivers["p_value"]))
     pd.testing.assert_frame_equal(found.members, plain.members)
-    assert "higher in b than in a are targets of E2F." in driver_sentence(found)
+    assert "higher in b than in a may be driven by E2F." in driver_sentence(found)
