@@ -20,9 +20,13 @@ _TIED_SHARE = 0.25  # of a module's variance or genes, before it is said to go w
 def ties(results: Results) -> list[str]:
     """Return sentences that join the modules to the clusters and the comparisons."""
     modules = results.modules
-    if isinstance(modules, Skipped) or not len(modules.table):
+    if isinstance(modules, Skipped) or not _headlines(modules):
         return []
     return [*_cluster_tie(modules, results), *_comparison_tie(modules, results)]
+
+
+def _headlines(modules: Modules) -> list[str]:
+    return list(modules.table.loc[modules.table["headline"].astype(bool), "module"])
 
 
 def _name(modules: Modules, module: str) -> str:
@@ -35,7 +39,7 @@ def _cluster_tie(modules: Modules, results: Results) -> list[str]:
         return []
     by_cluster = modules.eigengenes.groupby(results.clusters.cluster.to_numpy())
     explained = by_cluster.transform("mean").var() / modules.eigengenes.var()
-    module = explained.idxmax()
+    module = explained[_headlines(modules)].idxmax()
     followed = results.cluster_associations.significant("clusters")["variable"]
     if explained[module] < _TIED_SHARE or not (results.clusters.supported or len(followed)):
         return []
@@ -50,19 +54,19 @@ def _cluster_tie(modules: Modules, results: Results) -> list[str]:
 
 def _comparison_tie(modules: Modules, results: Results) -> list[str]:
     """Name the module that lies most within a comparison's list, if one does."""
-    members = modules.genes["gene"]
+    genes = modules.genes[modules.genes["module"].isin(_headlines(modules))]
     best: tuple[float, str] | None = None
     for comparison in results.comparisons:
         for direction, rows in comparison.lists.items():
-            listed = members.isin(comparison.genes["gene"].iloc[rows])
-            tally = listed.groupby(modules.genes["module"], sort=False).agg(["sum", "size", "mean"])
+            listed = genes["gene"].isin(comparison.genes["gene"].iloc[rows])
+            tally = listed.groupby(genes["module"], sort=False).agg(["sum", "size", "mean"])
             expected = len(rows) / len(comparison.genes)
             tally = tally[(tally["mean"] >= max(_TIED_SHARE, 3 * expected)) & (tally["sum"] >= 5)]
             for module, (hits, size, share) in zip(tally.index, tally.to_numpy(), strict=True):
                 text = (
                     f"{_name(modules, module)} goes with {comparison.name}: {hits:,.0f} of its "
                     f"{count(int(size), 'gene')} ({percent(share)}) are "
-                    f"{comparison.describe(direction)}."
+                    f"{comparison.describe(direction)}{comparison.qualifier}."
                 )
                 best = max(best or (0, ""), (hits * share, text))
     return [best[1]] if best else []
@@ -71,7 +75,8 @@ def _comparison_tie(modules: Modules, results: Results) -> list[str]:
 def overview_figure(results: Results, layout: SampleLayout) -> Figure:
     modules, prepared = results.modules, results.adjusted
     if isinstance(modules, Skipped) or not len(modules.table):
-        values = z_scores(prepared.filled[most_variable(prepared.filled, _GENES_SHOWN)])
+        genes = most_variable(prepared.filled, _GENES_SHOWN, standardised=prepared.standardised)
+        values = z_scores(prepared.filled[genes])
         values, labels = values[:, layout.order], []
         rows = f"the {len(values):,} most variable genes, ordered by where they are highest"
         values = values[np.argsort(values @ np.arange(values.shape[1]), kind="stable")]
@@ -103,6 +108,9 @@ def overview_figure(results: Results, layout: SampleLayout) -> Figure:
 
 def _telling_modules(modules: Modules, results: Results) -> list[str]:
     """Return the best modules, with room kept for those that follow the clinic most."""
-    clinical = results.module_associations.significant()["against"].drop_duplicates().head(3)
-    chosen = list(dict.fromkeys((*clinical, *modules.labels)))[:_MODULES_SHOWN]
+    clinical = results.module_associations.significant()["against"].drop_duplicates()
+    clinical = clinical[clinical.isin(_headlines(modules))].head(3)
+    chosen = list(dict.fromkeys((*clinical, *_headlines(modules), *modules.labels)))[
+        :_MODULES_SHOWN
+    ]
     return [module for module in modules.labels if module in chosen]
