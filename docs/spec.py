@@ -11,11 +11,13 @@ _OPENING = """\
 # The spec
 
 A spec is a TOML file. It needs only `expression.file`, or a comparison with `results`. Paths are
-relative to the spec. An unknown key is an error that suggests the nearest one. Where a key takes a list of names, one name
-may stand alone. Every stage that has what it needs runs; one that does not says why in the report.
+relative to the spec. An unknown key is an error that suggests the nearest one. Where a key takes a
+list of names, one name may stand alone. Every stage that has what it needs runs; one that does not
+says why in the report.
 
 Examples: [`minimal.toml`](../configs/minimal.toml), [`demo.toml`](../configs/demo.toml),
-[`experiment.toml`](../configs/experiment.toml), and [`full.toml`](../configs/full.toml) with every key. `python docs/spec.py` writes this page.
+[`experiment.toml`](../configs/experiment.toml), and [`full.toml`](../configs/full.toml) with every
+key. `python docs/spec.py` writes this page.
 """
 
 

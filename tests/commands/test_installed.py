@@ -117,6 +117,7 @@ def test_each_citation_has_one_reference(report):
     html = (report / "report.html").read_text()
     methods, references = html[html.index('<section id="methods"') :].split('class="references"')
     listed = re.findall(r"<li>([\w-]+)[^(]*\((\d{4})\)", references)
+    methods = methods.replace("Gene Ontology Consortium", "The")  # as its reference starts
     cited = re.findall(r"([A-Z][\w-]+)(?: et al\.| and [A-Z][\w-]+)? \(?(\d{4})[);,]", methods)
     assert len(listed) == len(set(listed))
     assert set(cited) == set(listed)

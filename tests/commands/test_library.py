@@ -53,7 +53,8 @@ def test_switching_a_stage_off_changes_no_other_numbers(whole, tmp_path, stage):
         expected = whole.tables[name]
         if name == "clinical":
             expected = expected[expected["against"].isin(table["against"])].reset_index(drop=True)
-        shared = [column for column in table if stage != "coherence" or "coherence" not in column]
+        own = "coherence|^weighted$" if stage == "coherence" else "^$"
+        shared = [column for column in table if not re.search(own, column)]
         pd.testing.assert_frame_equal(
             table[shared], expected[shared], check_exact=True, check_dtype=False
         )
@@ -88,7 +89,8 @@ def test_noise_gives_headers_alone_and_no_claim(tmp_path):
 
 @pytest.mark.parametrize("samples", [3, 4])
 def test_a_tiny_study_gets_a_report(tmp_path, samples):
-    built = build(tmp_path, genes=50, samples=samples)
+    spec = SPEC.replace("[samples]", 'normalise = "none"\n[samples]')  # most of its genes rise
+    built = build(tmp_path, genes=50, samples=samples, spec=spec)
     assert built.results["data"]["samples"] == samples
     assert not re.search(r"\b(nan|inf)\b", (built.directory / "summary.md").read_text())
 

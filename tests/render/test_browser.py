@@ -139,7 +139,7 @@ def test_a_module_and_a_class_open_in_full(page, cohort):
     page.evaluate(
         "key => location.hash = 'class=' + encodeURIComponent(key)", "/".join(map(str, key))
     )
-    table = page.locator("#panel .live", has_text="Link")
+    table = under(page.locator("#panel"), "Terms and classes, and the reason for each link")
     downloaded = pd.read_csv(io.BytesIO(saved(page, table.get_by_text("Download"))), sep="\t")
     assert sorted(zip(downloaded["Term"], downloaded["Link"], strict=True)) == sorted(
         zip(members["term_name"], members["link"], strict=True)
@@ -148,9 +148,10 @@ def test_a_module_and_a_class_open_in_full(page, cohort):
 
 def test_a_table_filters_sorts_and_downloads_over_all_its_rows(page, cohort):
     tested = cohort[1]["differential"].query("comparison == 'T vs B lineage'")
-    table = page.locator("#comparison-1 .live", has_text=f"of {len(tested):,} rows").first
-    table = page.locator(f"#{table.evaluate('live => live.parentElement.id')}")
-    table.locator("th", has_text=re.compile("(?i)fold")).first.locator("button").click()
+    tested = tested.query("adjusted_p_value <= 0.05")
+    table = page.locator("#comparison-1-gene-table")
+    table.evaluate("table => table.closest('details').open = true")
+    table.get_by_role("button", name="log2 fold change").click()
     lowest = tested.nsmallest(1, "log2_fold_change")["gene"].item()
     expect(table.locator("td a").first).to_have_text(lowest)
     assert saved(page, table.get_by_text("Download")).count(b"\n") == len(tested) + 1
