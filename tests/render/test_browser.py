@@ -1,7 +1,6 @@
 """The page as its reader uses it."""
 
 import io
-import re
 from contextlib import contextmanager
 
 import numpy as np
