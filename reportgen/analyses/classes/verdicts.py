@@ -1,6 +1,6 @@
 """One verdict on each term, with its effect and its leading genes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -66,11 +66,11 @@ def judge_terms(
         rows = rows[:0]
     sets = terms.membership[rows][:, evidence.genes]
     table = describe_terms(terms, rows).assign(term_size=np.diff(sets.indptr))
-    by_list = [test.enrichment.set_index("term").loc[rows] for test in lists]
+    by_list = {str(test.direction): test.enrichment.set_index("term").loc[rows] for test in lists}
     if evidence.basis == "lists" or not len(rows):
-        found = _from_lists(table, sets, comparison, evidence, lists, by_list)
+        found = _from_lists(table, sets, comparison, evidence, by_list)
     else:
-        found = _from_scores(table, sets, comparison, evidence, lists, by_list, options)
+        found = _from_scores(table, sets, comparison, evidence, by_list, options)
 
     table, names = found.table, comparison.genes["gene"].iloc[evidence.genes]
     table = table.assign(
@@ -100,8 +100,7 @@ def _from_scores(
     sets: sparse.csr_array,
     comparison: Comparison,
     evidence: Evidence,
-    lists: Sequence[ListTest],
-    by_list: Sequence[pd.DataFrame],
+    by_list: Mapping[str, pd.DataFrame],
     options: ClassOptions,
 ) -> Verdicts:
     scores = _score(sets, evidence, options)
@@ -109,10 +108,7 @@ def _from_scores(
     passes = log_adjusted <= np.log(options.alpha)
     effect = _mean_changes(sets, evidence.changes, scores.contrast)
     down = np.where(scores.deviate != 0, scores.deviate, effect) < 0
-    enriched = {
-        test.direction: rows["enriched"].to_numpy()
-        for test, rows in zip(lists, by_list, strict=True)
-    }
+    enriched = {direction: rows["enriched"].to_numpy() for direction, rows in by_list.items()}
     never = np.zeros(len(table), bool)
     in_up, in_down = enriched.get("up", never), enriched.get("down", never)
     down = np.where(~passes & (in_up != in_down), in_down, down)
@@ -161,15 +157,14 @@ def _from_lists(
     sets: sparse.csr_array,
     comparison: Comparison,
     evidence: Evidence,
-    lists: Sequence[ListTest],
-    by_list: Sequence[pd.DataFrame],
+    by_list: Mapping[str, pd.DataFrame],
 ) -> Verdicts:
     """Give each term its row of the list in which it does best."""
     columns = ["enriched", "log10_p_value", "log10_adjusted_p_value"]
-    found = np.reshape([rows[columns] for rows in by_list], (len(lists), len(table), 3))
+    found = np.reshape([rows[columns] for rows in by_list.values()], (len(by_list), len(table), 3))
     best = np.lexsort([found[..., 1], -found[..., 0]], axis=0)[:1].ravel()
     enriched, log10_p, log10_adjusted = found[best, np.arange(len(best))].astype(float).T
-    direction = np.array([test.direction for test in lists], str)[best]
+    direction = np.array(list(by_list), str)[best]
     down = direction == "down"
     deviate = np.maximum(-special.ndtri_exp(log10_p * np.log(10)), 0)
     table = table.assign(

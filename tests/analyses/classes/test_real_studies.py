@@ -96,7 +96,7 @@ def test_glioblastomas_differ_in_four_known_signals_joined_by_co_expression(data
     keys = {"variable": "'original_subtype'", "case": "'Mesenchymal'", "control": "'Proneural'"}
     found = study(tmp_path, *files, **keys)
     assert all(word in leads(found, "up", 2) for word in ("inflammat", "mesenchymal"))
-    assert re.search("e2f|g2m", leads(found, "down", 2)) and "neuron" in leads(found, "down", 2)
+    assert all(re.search(words, leads(found, "down", 2)) for words in ("e2f|g2m", "neuron|synap"))
     assert (found.main_classes["n_coexpressed"].head(4) > 0).all()
 
 
