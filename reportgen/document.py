@@ -177,7 +177,7 @@ class Section:
     blocks: Sequence[Block] = ()
     how_to_read: str = ""
     cautions: Sequence[str] = ()  # repeated in the summary; `--strict` fails on any
-    methods: str = ""  # for a manuscript, from the settings used; cites as "(Smyth 2004)"
+    methods: str = ""  # for a manuscript: what ran, a paragraph a line; cites as "(Smyth 2004)"
     exports: Sequence[Export] = ()
     headline: Mapping[str, Any] = field(default_factory=dict)  # figures for `results.json`
     places: Sequence[Place] = ()

@@ -22,10 +22,9 @@ DOWN = "#2166ac"
 # Okabe and Ito's palette, then Paul Tol's muted one.
 _LEVELS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#6b4c9a", "#c9b800")
 _LEVELS_MORE = ("#332288", "#117733", "#882255", "#999933", "#44aa99", "#aa4499", "#663300")
-_CLUSTERS = ("#332288", "#44aa99", "#882255", "#999933", "#88ccee", "#cc6677", "#117733", "#ddaa33")
+_CLUSTERS = ("#332288", "#999933", "#882255", "#44aa99", "#88ccee", "#cc6677", "#117733", "#ddaa33")
 # From dark to pale, for the variables that find no colours of their own.
 _SHADES = (
-    ("#262626", "#b8b8b8"),
     ("#4d2600", "#e6c9a3"),
     ("#123d1c", "#b7e0a5"),
     ("#5c0a4f", "#f2c4ec"),

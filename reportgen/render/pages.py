@@ -52,12 +52,11 @@ def print_page(report: Report, figures: Mapping[str, str], paper: str) -> str:
 def brief_pages(report: Report, figures: Mapping[str, str], paper: str) -> list[str]:
     """Return the summary with ever fewer figures, and at last in ever smaller type."""
     summary = report.sections[0]
-    text = [block for block in summary.blocks if not isinstance(block, Figure)]
     tries = [(n, 1.0) for n in range(len(report.brief_figures), -1, -1)]
     pages = []
     for n, scale in [*tries, (0, 0.85), (0, 0.7)]:
         shown = report.brief_figures[:n]
-        brief = replace(report, sections=[replace(summary, blocks=[*text, *shown])])
+        brief = replace(report, sections=[replace(summary, blocks=[*summary.blocks, *shown])])
         labels = {figure.id: f"Figure {i}" for i, figure in enumerate(shown, 1)}
         pages.append(_paper_page("brief", brief, labels, figures, paper, scale))
     return pages

@@ -19,7 +19,6 @@ from reportgen.document import (
     Block,
     Bullets,
     Export,
-    Figure,
     Heading,
     Paragraph,
     Rank,
@@ -29,13 +28,13 @@ from reportgen.document import (
 from reportgen.pipeline import Results
 from reportgen.plan import Plan, ResultsPlan
 from reportgen.remarks import Remarks, Skipped
-from reportgen.report.across import overview_figure, ties
 from reportgen.report.comparisons import comparison_sections
 from reportgen.report.genes_of_interest import gene_plots, genes_of_interest_section
 from reportgen.report.layout import SampleLayout, lay_out_samples
 from reportgen.report.methods import Inputs, methods_section
 from reportgen.report.profiles import groupings
 from reportgen.report.summary import brief_figures, summary_section
+from reportgen.report.ties import ties
 from reportgen.study import Prepared
 from reportgen.wording import count
 
@@ -76,7 +75,6 @@ def compose(plan: Plan, results: Results, *, inputs: Inputs, date: str) -> Repor
         inputs,
         date,
         ties=ties(results) if explores else (),
-        picture=overview_figure(results, layout) if explores else None,
     )
     return replace(report, record={"design": design_record(results.comparisons, samples)})
 
@@ -115,13 +113,12 @@ def _report(
     date: str,
     *,
     ties: Sequence[str] = (),
-    picture: Figure | None = None,
 ) -> Report:
     """Put the findings between the summary, and the data and the methods."""
     spec, data = plan.spec, _with_advice(data, found)
     opening = replace(data, title="The study", leading=True)
     sections = [
-        summary_section([opening, *found], ties=ties, picture=picture),
+        summary_section([opening, *found], ties=ties),
         *found,
         data,
         methods_section(spec, plan.annotation, genes, [data, *found], inputs),

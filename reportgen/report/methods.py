@@ -34,7 +34,7 @@ def methods_section(
     if not isinstance(annotation, Skipped):
         opening += f" {annotation.methods(genes)}"
     blocks: list[Block] = [Paragraph(opening)]
-    blocks += [Paragraph(section.methods) for section in sections if section.methods]
+    blocks += [Paragraph(text) for section in sections for text in section.methods.splitlines()]
     if references := cited_in(" ".join([opening, *(section.methods for section in sections)])):
         blocks += [Heading("References", id="references"), References(references)]
     blocks.append(

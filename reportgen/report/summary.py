@@ -13,9 +13,7 @@ _FINDING_WORDS = 650
 _MOST_FIGURES = 3
 
 
-def summary_section(
-    sections: Sequence[Section], *, ties: Sequence[str] = (), picture: Figure | None = None
-) -> Section:
+def summary_section(sections: Sequence[Section], *, ties: Sequence[str] = ()) -> Section:
     """Gather the cautions and the first findings of every section, in their order."""
     blocks: list[Block] = []
     if cautions := list(dict.fromkeys(text for part in sections for text in part.cautions)):
@@ -38,7 +36,7 @@ def summary_section(
                 [f"The full report has more: {listing(map(quoted, untold), len(untold))}."],
             )
         )
-    return Section("summary", "Summary", [], [*blocks, *filter(None, [picture])])
+    return Section("summary", "Summary", [], blocks)
 
 
 def brief_figures(sections: Sequence[Section]) -> list[Figure]:

@@ -192,7 +192,7 @@ def test_a_dot_is_named_by_keyboard_and_mouse_and_opens_its_gene(page):
 
 
 def test_a_figure_saves_as_svg_and_png(page):
-    figure = page.locator("#overview")
+    figure = page.locator("#compact-heatmap")
     assert saved(page, figure.get_by_text("Save SVG")).startswith(b"<svg")
     picture = Image.open(io.BytesIO(saved(page, figure.get_by_text("Save PNG"))))
     assert picture.width == 3 * 680

@@ -1,19 +1,10 @@
-"""What the summary shows across the analyses: how their findings tie up, and one picture."""
-
-import numpy as np
-import pandas as pd
+"""How the findings of the analyses tie up, for the summary."""
 
 from reportgen.analyses.modules.analysis import Modules
-from reportgen.charts.heatmap import heatmap, z_scores
-from reportgen.document import Figure, Rank
 from reportgen.pipeline import Results
 from reportgen.remarks import Skipped
-from reportgen.report.layout import SampleLayout
-from reportgen.stats.components import most_variable
-from reportgen.wording import count, listing, percent, shorten
+from reportgen.wording import count, listing, percent
 
-_MODULES_SHOWN = 10
-_GENES_SHOWN = 200
 _TIED_SHARE = 0.25  # of a module's variance or genes, before it is said to go with something
 
 
@@ -70,47 +61,3 @@ def _comparison_tie(modules: Modules, results: Results) -> list[str]:
                 )
                 best = max(best or (0, ""), (hits * share, text))
     return [best[1]] if best else []
-
-
-def overview_figure(results: Results, layout: SampleLayout) -> Figure:
-    modules, prepared = results.modules, results.adjusted
-    if isinstance(modules, Skipped) or not len(modules.table):
-        genes = most_variable(prepared.filled, _GENES_SHOWN, standardised=prepared.standardised)
-        values = z_scores(prepared.filled[genes])
-        values, labels = values[:, layout.order], []
-        rows = f"the {len(values):,} most variable genes, ordered by where they are highest"
-        values = values[np.argsort(values @ np.arange(values.shape[1]), kind="stable")]
-    else:
-        shown: pd.DataFrame = modules.eigengenes[_telling_modules(modules, results)]
-        values = shown.to_numpy().T[:, layout.order]
-        labels = [f"{module} {shorten(modules.labels[module], 60)}" for module in shown]
-        some = "" if len(labels) == len(modules.table) else f"{len(labels)} of the "
-        rows = f"{some}modules (groups of genes that move together), each as one profile"
-    return Figure(
-        id="overview",
-        title="The study at a glance.",
-        caption=(
-            f"Columns are samples, ordered by {layout.ordered_by}. Rows are {rows}. Red is above a "
-            "row's mean and blue below, in standard deviations (SD)."
-        ),
-        graphic=heatmap(
-            values,
-            key_title="SD",
-            row_labels=labels,
-            column_labels=[prepared.sample_names[i] for i in layout.order],
-            tracks=layout.tracks,
-            max_height=130,
-            label_width=220,
-        ),
-        rank=Rank.KEY,
-    )
-
-
-def _telling_modules(modules: Modules, results: Results) -> list[str]:
-    """Return the best modules, with room kept for those that follow the clinic most."""
-    clinical = results.module_associations.significant()["against"].drop_duplicates()
-    clinical = clinical[clinical.isin(_headlines(modules))].head(3)
-    chosen = list(dict.fromkeys((*clinical, *_headlines(modules), *modules.labels)))[
-        :_MODULES_SHOWN
-    ]
-    return [module for module in modules.labels if module in chosen]
