@@ -61,7 +61,7 @@ def comparison_sections(
         *(class_exports(results, marks) if results else []),
         *([weighted_section.weighted_export(weighted)] if weighted else []),
     ]
-    return [*sections, replace(overview, methods=" ".join(filter(None, methods)), exports=exports)]
+    return [*sections, replace(overview, methods="\n".join(filter(None, methods)), exports=exports)]
 
 
 def _joined(*parts: Section) -> Section:
@@ -75,5 +75,4 @@ def _joined(*parts: Section) -> Section:
         how_to_read=" ".join(part.how_to_read for part in parts).strip(),
         cautions=[caution for part in parts for caution in part.cautions],
         advice=[advice for part in parts for advice in part.advice],
-        places=[place for part in parts for place in part.places],
     )

@@ -25,7 +25,8 @@ def class_methods(classes: Sequence[Classes]) -> str:
     tested = [found for found in classes if len(found.ranked)]
     if not tested:
         return ""
-    return " ".join([*_of_terms(tested), *_of_lists(tested), *_of_classes(tested)])
+    paragraphs = _of_terms(tested), [*_of_lists(tested), *_of_classes(tested)]
+    return "\n".join(" ".join(sentences) for sentences in paragraphs if sentences)
 
 
 def _of_terms(classes: Sequence[Classes]) -> list[str]:

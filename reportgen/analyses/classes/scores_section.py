@@ -24,6 +24,7 @@ from reportgen.wording import count, listing, quoted
 _PRINTED = 20  # terms
 _LEADS = 6  # of each comparison
 _NAMED = 3
+_FOLLOWED = 2  # variables, in a finding
 _NOUN = "pathway score"
 
 
@@ -70,16 +71,20 @@ def scores_section(
     keys = pd.MultiIndex.from_frame(found.terms[["source", "term_id"]])
     leads = keys.get_indexer([key for each in classes for key in each.lead_terms(_LEADS)])
     leads = pd.unique(leads[leads >= 0])[: _PRINTED // 2 if len(varied) else _PRINTED]
-    rows = pd.unique(np.append(leads, varied))[:_PRINTED]
-    kinds = ["the leading pathways"] * bool(len(leads))
-    kinds += ["the Hallmark pathways that vary most"] * (len(rows) > len(leads))
+    followed = found.associations.substantial()
+    # A variable that is compared has its verdicts, and needs no second answer.
+    followed = followed[~followed["variable"].isin(compared)].head(_FOLLOWED)
+    named = pd.Index(hallmark["term_id"]).get_indexer(pd.Index(followed["against"]))
+    rows = pd.unique(np.concatenate([named, leads, varied]))[:_PRINTED]
+    kinds = ["the leading pathways"] * bool(len(leads) + len(named))
+    kinds += ["the Hallmark pathways that vary most"] * (len(rows) > len({*leads, *named}))
     blocks: list[Block] = []
     if len(rows):
         blocks.append(picture(rows, "term-scores-heatmap", listing(kinds), Rank.EVIDENCE))
     if len(varied) > _PRINTED:
         whole = picture(varied, "hallmark-scores", "every Hallmark pathway", Rank.DETAIL)
         blocks.append(Details("all-term-scores", "All Hallmark pathways", [whole]))
-    clinical = _clinical_findings(found.associations, labels, compared)
+    clinical = _clinical_findings(found.associations, followed, labels)
     return Section(
         id="term-scores",
         title="Pathway scores",
@@ -111,13 +116,11 @@ def _like_beside_like(scores: Floats) -> Ints:
 
 
 def _clinical_findings(
-    associations: Associations, labels: dict[str, str], compared: set[str]
+    associations: Associations, followed: pd.DataFrame, labels: dict[str, str]
 ) -> list[str]:
-    """Name what the scores follow, but for compared variables: those have their verdicts."""
-    rows = associations.substantial()
     clauses = [
         f"{quoted(labels[row['against']])} follows {describe_plainly(row)}"
-        for _, row in rows[~rows["variable"].isin(compared)].head(2).iterrows()
+        for _, row in followed.iterrows()
     ]
     findings = [f"Of the Hallmark pathways, {'; '.join(clauses)}."] if clauses else []
     if (associations.significant()["kind"] == "survival").any():

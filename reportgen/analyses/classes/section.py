@@ -9,7 +9,7 @@ from reportgen.analyses.classes.analysis import Classes
 from reportgen.analyses.classes.exports import Marked
 from reportgen.analyses.classes.verdicts import CHANGED, NO_EVIDENCE, SUGGESTIVE
 from reportgen.analyses.classes.wording import describe_verdicts, driver_sentence, term_finding
-from reportgen.document import Block, Details, Paragraph, Place, Rank, Section
+from reportgen.document import Block, Details, Paragraph, Rank, Section
 from reportgen.samples import Samples
 from reportgen.study import Prepared
 
@@ -66,14 +66,6 @@ def terms_section(
         blocks=[*shown, *explored, *_folds(found, marked, anchor)],
         how_to_read=f"{_VERDICTS[found.evidence.basis]} {_NAMES}" if has_classes else "",
         cautions=[_PUBLISHED] if found.options.method == "published" else [],
-        places=[
-            Place(
-                f"{found.comparison.name}: {found.describe(side)}",
-                anchor,
-                terms=list(rows["term_name"]),
-            )
-            for side, rows in found.members.groupby("side")
-        ],
     )
 
 

@@ -62,7 +62,6 @@ def class_table(found: Classes, coherence: pd.Series | None, marked: Marked, anc
             _GENES,
         ),
         caption=f"The verdict and the figures are the lead term's.{note}",
-        export="class_summary",
         rank=Rank.DETAIL,
     )
 
@@ -81,7 +80,6 @@ def verdict_table(
         data,
         (TERM, SOURCE, *judged, Column("term_size", "Size", "integer"), _GENES),
         caption=f"The strongest are first.{note}" if len(passed) else "Chance explains them all.",
-        export="ranked_enrichment",
     )
 
 
@@ -101,7 +99,6 @@ def link_table(found: Classes, anchor: str) -> Table:
         ),
         caption="r is the correlation between the mean profiles of the genes that the two terms do "
         "not share, once the comparison's own effect is taken out.",
-        export="classes",
     )
 
 
@@ -129,5 +126,4 @@ def group_table(found: Classes, anchor: str) -> Table:
         "pairs across the samples compared. A seed takes every gene left that reaches the "
         f"threshold with it. The hierarchical tree is cut into the 2 to {MOST_CUTS} clusters with "
         "the widest silhouette.",
-        export="gene_group_summary",
     )

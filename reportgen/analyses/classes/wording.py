@@ -53,7 +53,7 @@ def term_finding(found: Classes) -> str:
         opening = f"{changed:,} {of_all} {verb} ({cut}){found.comparison.qualifier}."
         return f"{opening} {_name_leads(found, leads)}"
     if found.evidence.basis == "samples":
-        text = f"No pathway stands out. {_reach(found)}"
+        text = f"No pathway stands out ({cut}). {_reach(found)}"
         if len(leads):
             names = _names(leads.head(2))
             text += f" The listed genes hint at {names}, but that could be chance."

@@ -81,7 +81,6 @@ def _blocks(result: WeightedEnrichment, anchor: str) -> list[Block]:
         ),
         "A second view of the lists, which changes no verdict: genes that move with their term "
         f"count double, and those that move against it half. {chance}",
-        "weighted_enrichment",
     )
     return [Details(f"{anchor}-weighted", "The weighted test", [table])]
 
@@ -97,7 +96,7 @@ def weighted_methods(results: Sequence[WeightedEnrichment]) -> str:
         "odds ratios come from weighted logistic regression."
     ]
     how = {
-        "permutation": "permuting the sample labels, within subjects if paired",
+        "permutation": "permuting the sample labels",
         "rotation": "rotating the residuals (Langsrud 2005)",
     }
     for scheme, words in how.items():
@@ -106,10 +105,13 @@ def weighted_methods(results: Sequence[WeightedEnrichment]) -> str:
             further = f" (up to {most:,} for the smallest p-values)" * int(
                 most > options.permutations
             )
+            paired = [r for r in chosen if r.comparison.design and r.comparison.design.paired]
+            within = " within subjects" if paired else ""
+            within += f" for {_names(paired)}" if 0 < len(paired) < len(chosen) else ""
             sentences.append(
                 f"For {_names(chosen)}, the weighted overlap was tested, one-sided, against "
                 f"{options.permutations:,} lists of the same length{further}, rebuilt after "
-                f"{words} (Goeman and Bühlmann 2007)."
+                f"{words}{within} (Goeman and Bühlmann 2007)."
             )
     if chosen := [result for result in results if result.scheme == "exact"]:
         sentences.append(

@@ -103,7 +103,7 @@ def test_noise_gives_headers_alone_and_claims_nothing():
     section = section_of(prepared, annotation, two_groups(6), TWO_GROUPS)
     assert "No gene is clearly" in section.findings[0]
     assert re.search(
-        r"No pathway stands out. With these 6 samples.* \d\.\d-fold", section.findings[0]
+        r"No pathway stands out.* With these 6 samples.* \d\.\d-fold", section.findings[0]
     )
     assert "Leading genes" in section.methods and "gene list" not in section.methods
     assert "class" not in section.methods

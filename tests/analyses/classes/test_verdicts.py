@@ -114,7 +114,7 @@ def test_a_term_that_is_only_rich_in_the_list_is_suggestive():
     values[:30] += np.repeat([2, -2], 15)[:, None] * in_b(12)
     found = judged(values)
     assert found.ranked.loc[0, ["term_id", "verdict"]].tolist() == ["T0000", "suggestive"]
-    assert term_finding(found).startswith("No pathway stands out.") and "hint at" in term_finding(
+    assert term_finding(found).startswith("No pathway stands out") and "hint at" in term_finding(
         found
     )
 
