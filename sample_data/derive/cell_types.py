@@ -47,7 +47,7 @@ KINDS = {
     "trophoblasts": "trophoblast",
     "ciliated cells": "ciliated",
     "alveolar cells": "alveolar",
-    "secretory epithelium": "goblet|paneth|mucous|serous|club|secretory|bowmans|tuft",
+    "mucus-making cells": "goblet_cell|mucous",
     "stomach epithelium": "_pit_|chief|parietal|neck|isthmus|prezymogenic",
     "gut epithelium": "enterocyte|intestinal_epithelial",
     "basal/squamous epithelium": "basal_cell|squamous",

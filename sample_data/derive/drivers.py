@@ -73,10 +73,11 @@ def motif_sets(sets: pd.DataFrame) -> pd.DataFrame:
 def measured_sets(
     sets: pd.DataFrame, housekeeping: np.ndarray, cycle: np.ndarray, symbols: pd.Series
 ) -> pd.DataFrame:
-    """Keep the ChIP-seq sets of proteins that GO knows to regulate transcription.
+    """Keep the ChIP-seq sets of proteins that GO knows as DNA-binding transcription factors.
 
-    They lose the promoters at which binding says little. Those of the `cycle` stay only with
-    factors that are part of it.
+    A cofactor lies on whatever was active in the cells that were assayed. The sets lose the
+    promoters at which binding says little. Those of the `cycle` stay only with factors that are
+    part of it.
     """
     busy = np.union1d(housekeeping, indiscriminate(sets))
     factors = sets["gs_name"].str.removesuffix("_TARGET_GENES").str.replace("_", "-")
@@ -89,7 +90,7 @@ def measured_sets(
         term_name=factors + " targets (ChIP-seq)",
         url="https://www.uniprot.org/uniprotkb/" + sets["gs_exact_source"],
     )
-    return sets[factors.isin(genes_of_term("mf", "GO:0140110")) & ~factors.str.fullmatch(UNSTUDIED)]
+    return sets[factors.isin(genes_of_term("mf", "GO:0003700")) & ~factors.str.fullmatch(UNSTUDIED)]
 
 
 def mirna_sets(sets: pd.DataFrame) -> pd.DataFrame:
