@@ -75,7 +75,14 @@ def _matches(headings: Headings, pattern: str, loosely: bool) -> dict[int, str]:
         regex += f"({inner}.+){literal(between[-1])}"
     fits = re.compile(regex, re.IGNORECASE if loosely else 0).fullmatch
     found = ((column, fits(heading)) for column, heading in headings.items())
-    return {column: match[match.re.groups].strip() for column, match in found if match}
+    names = {column: match[match.re.groups].strip() for column, match in found if match}
+    # "*_count" does not mean "S1_norm_count" where there is an "S1_count".
+    for family in _families(names):
+        if any(block.pattern == "*" for block in family):
+            longer = (block for block in family if words.senses(block.pattern) - {"other"})
+            unmeant = {column for block in longer for column in block.names}
+            return {column: name for column, name in names.items() if column not in unmeant}
+    return names
 
 
 def choose_block(headings: Headings, values: Floats, listed: set[int], file: str) -> Choice:

@@ -251,8 +251,8 @@ def _judge(glance: Glance, names: dict[int, str], certain: set[int]) -> dict[int
         drop |= (lone | doubtful) & likeness.unlike
         drop |= lone & doubtful & (likeness.out_of_step | likeness.other_form)
         drop |= stands_out & (likeness.unrelated | likeness.other_form)
-    if any("mean" in words.senses(n) for n in names.values()):
-        drop |= lone & np.array(["spread" in found for found in senses_of], bool)
+    if 2 * lone.sum() < len(lone) or any("mean" in words.senses(n) for n in names.values()):
+        drop |= lone & ~has_digit & np.array(["spread" in found for found in senses_of], bool)
     return {
         column: kept[column]
         for column in columns[is_certain | ~drop | (filled[columns] == 0)].tolist()

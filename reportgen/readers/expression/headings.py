@@ -139,7 +139,11 @@ def heads_identifiers(heading: str) -> bool:
 
 
 def are_numbered(headings: Sequence[str]) -> list[bool]:
-    """Tell which headings differ from another only in their numbers, as replicates do."""
+    """Tell the headings of a series: replicates that differ only in their numbers, or barcodes."""
     forms = [re.sub(r"\d+", "0", heading) for heading in headings]
-    uses = Counter(forms)
-    return ["0" in form and uses[form] > 1 for form in forms]
+    shapes = [re.sub(r"[A-Z\d]", "0", heading) for heading in headings]
+    n_of_form, n_of_shape = Counter(forms), Counter(shapes)
+    return [
+        "0" in form and (n_of_form[form] > 1 or n_of_shape[shape] > 4)
+        for form, shape in zip(forms, shapes, strict=True)
+    ]

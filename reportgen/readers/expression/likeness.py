@@ -121,7 +121,7 @@ def find_summaries(values: Floats, suspects: Ints, groups: Sequence[Ints]) -> Bo
         own = rows[:, [column]]
         tolerance = 0.6 * steps[column] + carried + 1e-4 * np.abs(own)
         telling = (sd > 5 * tolerance) & is_complete  # where chance could not match
-        telling &= (members[column] == 0) & ~missing[:, [column]]
+        telling &= (members[column] == 0) & ~missing[:, [column]] & (own != 0)
         n_telling = telling.sum(axis=0)
         # A sample that is there twice may be the largest of a group in every row.
         is_copy = np.count_nonzero((rows == own).mean(axis=0) > 0.9) > 1

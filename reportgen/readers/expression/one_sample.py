@@ -68,7 +68,7 @@ def read_sample_files(
     options: ExpressionOptions, probes: Table | None, *, but: Collection[str]
 ) -> Matrix:
     """Read and merge the files of a folder or pattern, `but` those of some names."""
-    label = "/".join(options.file.parts[-1:]) or "The folder"
+    label = _label(options.file)
     paths = [path for path in sample_files(options.file) if path.name not in but]
     check_shape(label, 1, len(paths))
     files, passed_over = _read_all(paths, options.columns, label)
@@ -99,6 +99,13 @@ def read_sample_files(
         strand, of_strand = _choose_strand(values, first.row_ids)
         return matrix_of(values[strand]).remarking(remarks + of_strand)
     return matrix_of(values[0]).remarking(remarks)
+
+
+def _label(path: Path) -> str:
+    """Name a folder, or a pattern with the folder that it searches, and nothing above that."""
+    parts = path.absolute().parts
+    first = next((at - 1 for at, part in enumerate(parts) if re.search(r"[*?]", part)), -1)
+    return "/".join(parts[first:])
 
 
 def _read_all(

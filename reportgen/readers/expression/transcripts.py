@@ -10,7 +10,7 @@ from reportgen.arrays import Floats
 from reportgen.errors import Fault, InputError
 from reportgen.readers.annotation.identifiers import examples
 from reportgen.readers.expression.matrix import Matrix
-from reportgen.readers.expression.probes import find_gene_column, split_map
+from reportgen.readers.expression.probes import are_probes, find_gene_column, split_map
 from reportgen.readers.expression.rows import sum_rows, summed
 from reportgen.readers.text.table import Table, name_key
 from reportgen.remarks import Remarks
@@ -45,8 +45,10 @@ class Abundances:
 def with_transcripts_summed(matrix: Matrix, table: Table | None, column: str | None) -> Matrix:
     """Sum a table of transcripts to genes, if the genes are known and the values are no logs."""
     ids = pd.Series(matrix.row_ids, dtype="str")
-    is_headed = name_key(matrix.id_heading) in ("tx", "txid", "transcriptid", "targetid")
+    is_headed = re.fullmatch(r"(?i:tx(_?id)?|transcript.?id)|target_id", matrix.id_heading)
     if matrix.mapped or not (is_headed or ids.str.match(_TRANSCRIPT).mean() > 0.5):
+        return matrix
+    if are_probes(matrix.row_ids) or ids.str.isdecimal().all():  # an array's signals do not add up
         return matrix
     if (matrix.values < 0).any() or not (matrix.values > 100).any():
         return matrix

@@ -110,6 +110,7 @@ def test_statistics_beside_the_samples_are_left_out(tmp_path):
         ["WT_a", "WT_b", "WT_c", "TPM1_a", "TPM1_b", "TPM1_c"],
         ["conf_1", "conf_2", "beads_1", "beads_2", "AVE_1", "AVE_2"],
         [f"{letter}_count" for letter in "ABCDEF"],
+        [f"TCGA-A1-A0{code}-01" for code in ("SD", "SE", "CV", "B1", "B2", "B3")],
         ["A", "B", "C", "D", "E", "F"],
         ["CR", "PR", "SD", "PD", "B cell", "T cell"],
     ],
@@ -122,6 +123,11 @@ def test_samples_that_sound_like_something_else_stay(tmp_path, values, names):
 
 def test_failed_and_shallow_samples_stay_for_quality_control(tmp_path):
     frame = COUNTS.assign(trt_4=rng.poisson(0.2, N), pool=COUNTS["ctl_1"] // 30)
+    assert_holds(matrix_of(tmp_path, frame), frame)
+
+
+def test_the_zeros_that_start_a_course_of_ratios_are_a_sample(tmp_path):
+    frame = RATIOS.assign(ctl_1=0.0).set_axis(["0", "5min", "30min", "1h", "6h", "1day"], axis=1)
     assert_holds(matrix_of(tmp_path, frame), frame)
 
 
@@ -189,6 +195,12 @@ def test_the_key_or_the_sample_table_chooses_another_measure(tmp_path):
     assert_holds(matrix_of(tmp_path, frame, whole.columns), whole)
     assert matrix_of(tmp_path, frame, whole.columns).measure == "linear"
     assert 'Did you mean "ctl_1 count"' in refusal(matrix_of, tmp_path, frame, columns="ctl1 cnt")
+
+
+def test_a_pattern_does_not_take_in_another_measure_that_it_happens_to_fit(tmp_path):
+    frame = side_by_side(headed(FPKM, "*_norm_count"), headed(COUNTS, "*_count"))
+    assert matrix_of(tmp_path, frame).columns == "*_count"
+    assert_holds(matrix_of(tmp_path, frame, columns="*_count"), COUNTS)
 
 
 def test_columns_can_be_listed_one_by_one(tmp_path):
@@ -331,9 +343,11 @@ def test_exons_are_summed_but_probes_of_one_gene_are_not(tmp_path):
     assert len(matrix_of(tmp_path, LOGS.assign(start=STARTS).set_axis(genes)).row_ids) == N
 
 
-def test_a_table_of_transcripts_is_summed_to_genes_unless_it_holds_logs(tmp_path):
+def test_a_table_of_transcripts_is_summed_to_genes_unless_it_holds_logs_or_probes(tmp_path):
     ids = pd.Index([f"ENST{row:011}.2" for row in range(N)], name="tx")
     genes = {"gene_id": np.repeat(GENES[: N // 2], 2)}
     matrix = matrix_of(tmp_path, COUNTS.assign(**genes).set_axis(ids))
     assert_array_equal(matrix.values, COUNTS.to_numpy().reshape(-1, 2, 6).sum(axis=1))
     assert len(matrix_of(tmp_path, LOGS.assign(**genes).set_axis(ids)).row_ids) == N
+    for probes in (GENES.rename("TargetID"), ids + "_at"):
+        assert len(matrix_of(tmp_path, COUNTS.assign(**genes).set_axis(probes)).row_ids) == N
