@@ -192,11 +192,14 @@ def find_samples(
     if certain:
         uses = Counter(names.values())
         names = {c: name for c, name in names.items() if c in certain or uses[name] == 1}
+    if not names:
+        raise no_values(table)
     if patterns:
         spared = certain | {column for column in names if table.names[column] in patterns}
         kept = _without_summaries(glance.values, names, spared)
     else:
-        kept = _judge(glance, names, certain)
+        kept = _without_plain_others(glance.values, names, certain)
+        kept = _without_odd_ones(glance, kept, certain, names)
     return SampleColumns(replace(choice, names=kept), certain or kept.keys())
 
 
@@ -209,11 +212,10 @@ def _listed_columns(names: dict[int, str], listed: Listed, *, exactly: bool = Fa
     return {column for column, name in names.items() if name in pairs} if len(pairs) > 1 else set()
 
 
-def _judge(glance: Glance, names: dict[int, str], certain: set[int]) -> dict[int, str]:
-    """Return those of the columns that are `certain`, or that nothing tells from samples."""
-    table, values = glance.table, glance.values
-    if not names:
-        raise no_values(table)
+def _without_plain_others(
+    values: Floats, names: dict[int, str], certain: set[int]
+) -> dict[int, str]:
+    """Leave out the columns whose headings, or whose arithmetic, show them to be no samples."""
     filled = np.count_nonzero(~np.isnan(values), axis=0)
     kept = {
         column: name
@@ -230,7 +232,18 @@ def _judge(glance: Glance, names: dict[int, str], certain: set[int]) -> dict[int
         rest = {c: n for c, n in kept.items() if c in certain or not words.senses(n) & senses}
         if len(rest) >= MIN_SAMPLES or "p" in senses:
             kept = rest
+    return kept
 
+
+def _without_odd_ones(
+    glance: Glance, kept: dict[int, str], certain: set[int], names: dict[int, str]
+) -> dict[int, str]:
+    """Leave out the `kept` columns, of all `names`, that neither behave nor sound like samples.
+
+    A heading is lone if it belongs to no series, and doubtful if it has a word such as "start".
+    Neither is enough without a sign from the values: a failed library is odd too, but is numbered.
+    """
+    values = glance.values
     columns = np.array(list(kept), int)
     lone = ~np.array(words.are_numbered(list(kept.values())), bool)
     senses_of = [words.senses(name) for name in kept.values()]
@@ -253,10 +266,8 @@ def _judge(glance: Glance, names: dict[int, str], certain: set[int]) -> dict[int
         drop |= stands_out & (likeness.unrelated | likeness.other_form)
     if 2 * lone.sum() < len(lone) or any("mean" in words.senses(n) for n in names.values()):
         drop |= lone & ~has_digit & np.array(["spread" in found for found in senses_of], bool)
-    return {
-        column: kept[column]
-        for column in columns[is_certain | ~drop | (filled[columns] == 0)].tolist()
-    }
+    drop &= ~is_certain & ~np.isnan(values[:, columns]).all(axis=0)  # empty ones are told apart
+    return {column: kept[column] for column in columns[~drop].tolist()}
 
 
 def _describes_genes(heading: str, values: Floats) -> bool:

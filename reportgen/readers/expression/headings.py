@@ -141,7 +141,7 @@ def heads_identifiers(heading: str) -> bool:
 def are_numbered(headings: Sequence[str]) -> list[bool]:
     """Tell the headings of a series: replicates that differ only in their numbers, or barcodes."""
     forms = [re.sub(r"\d+", "0", heading) for heading in headings]
-    shapes = [re.sub(r"[A-Z\d]", "0", heading) for heading in headings]
+    shapes = [re.sub(r"[^\W_]", "0", heading) for heading in headings]
     n_of_form, n_of_shape = Counter(forms), Counter(shapes)
     return [
         "0" in form and (n_of_form[form] > 1 or n_of_shape[shape] > 4)

@@ -15,7 +15,6 @@ from reportgen.errors import Fault, InputError, input_error
 from reportgen.readers.annotation.matching import clean_names
 from reportgen.readers.expression.blocks import match_patterns
 from reportgen.readers.expression.columns import (
-    ResultsTableError,
     find_id_column,
     find_samples,
     holds_row_numbers,
@@ -36,7 +35,7 @@ from reportgen.readers.expression.matrix import (
 from reportgen.readers.expression.one_sample import read_sample_files
 from reportgen.readers.expression.probes import are_probes, share_of_symbols
 from reportgen.readers.expression.rows import with_exons_summed, without_other_rows
-from reportgen.readers.expression.transcripts import NoTranscriptMapError, with_transcripts_summed
+from reportgen.readers.expression.transcripts import with_transcripts_summed
 from reportgen.readers.samples.names import match_samples, natural_key, without_folders
 from reportgen.readers.text.files import check_shape, read_start
 from reportgen.readers.text.table import Table, read_table
@@ -45,16 +44,6 @@ from reportgen.remarks import Remarks
 from reportgen.spec.expression import ExpressionOptions
 from reportgen.spec.folders import is_several
 from reportgen.wording import count, listing
-
-__all__ = [
-    "MIN_SAMPLES",
-    "NoTranscriptMapError",
-    "ResultsTableError",
-    "SamplesInRowsError",
-    "open_matrix",
-    "settle_matrix",
-    "without_extras",
-]
 
 
 class SamplesInRowsError(InputError):
@@ -97,7 +86,7 @@ def settle_matrix(
     opened: Opened,
     options: ExpressionOptions,
     sheets: Sequence[SampleSheet],
-    probes: Table | None = None,
+    probes: Table | None,
 ) -> Matrix:
     """Return the samples' columns, with the genes in rows. This uses `opened` up."""
     sheets = [sheet for sheet in sheets if not sheet.by_position]

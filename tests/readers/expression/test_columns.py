@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from reportgen.commands.init import write_spec
-from reportgen.readers.expression.loading import ResultsTableError
+from reportgen.readers.expression.columns import ResultsTableError
 from reportgen.readers.study import read_study
 from reportgen.spec.loading import load_spec
 from tests.readers.expression.made import (
