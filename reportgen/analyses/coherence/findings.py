@@ -52,8 +52,13 @@ def findings(coherence: Coherence, leading: list[int]) -> list[str]:
     if coherence.profiles.shape[1] < FEW_SAMPLES:
         samples = count(coherence.profiles.shape[1], "sample")
         return [f"{text} With only {samples}, r mostly reflects their largest differences."]
-    strong = count(int(passed["strong"].sum()), "set lies", "sets lie")
-    return [text, f"Across {origin(coherence)}, {strong} at least {STRONG} above chance in r."]
+    n_strong = int(passed["strong"].sum())
+    strong = f"{count(n_strong, 'set moves', 'sets move') if n_strong else 'no set moves'} strongly"
+    return [
+        text,
+        f"Across {origin(coherence)}, {strong} as a unit, with a correlation at least {STRONG} "
+        "higher than that of random genes.",
+    ]
 
 
 def _cut_off(coherence: Coherence) -> str:

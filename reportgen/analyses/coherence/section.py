@@ -17,7 +17,7 @@ from reportgen.analyses.coherence.term_heatmaps import TermPanel, term_grid, ter
 from reportgen.analyses.coherence.weighted_odds import WEIGHTS, weight_classes
 from reportgen.analyses.columns import SOURCE, TERM
 from reportgen.arrays import Ints
-from reportgen.document import Block, Column, Details, Export, Figure, Place, Rank, Section, Table
+from reportgen.document import Block, Column, Details, Export, Figure, Rank, Section, Table
 from reportgen.stats.redundancy import fold_sets
 from reportgen.study import Prepared
 from reportgen.wording import listing, number
@@ -39,9 +39,8 @@ def coherence_section(
 ) -> Section:
     """Return the section. `featured` holds the (source, term_id) of terms that lead other ones."""
     table = coherence.table
-    excess = table["median_correlation"] - table["random_median_correlation"]
-    ranked = table.take(np.lexsort((-excess, table["p_value"])))
-    best = excess[table["significant"]].nlargest(_MOST_BEST).index.to_numpy()
+    ranked = table.take(np.lexsort((-table["median_correlation"], table["p_value"])))
+    best = table[table["significant"]].nlargest(_MOST_BEST, "median_correlation").index.to_numpy()
     leading = _distinct(coherence, best)
     elsewhere = _featured_rows(coherence, featured, leading[:_PICTURED])
     pictured = [
@@ -83,11 +82,6 @@ def coherence_section(
             "strong_terms": int(table["strong"].sum()),
             "coherent_share": dict(zip(by_source["source"], by_source["share"], strict=True)),
         },
-        places=[
-            Place(f"Coherence of {panel.title}", panel.anchor, panel.genes, [panel.title])
-            for row in pictured
-            for panel in row
-        ],
     )
 
 
@@ -186,11 +180,11 @@ def _best_terms(coherence: Coherence, leading: list[int]) -> list[Block]:
         Column("adjusted_p_value", "Adjusted p", "p"),
     ]
     caption = (
-        f"In order of how far r lies above chance. {repeats} With "
+        f"In order of r, among those that pass correction. {repeats} With "
         f"{coherence.options.random_sets:,} random sets, many tie at the smallest p."
     )
     title = "The most coherent terms."
-    return [figure, Table("coherence-terms", title, data, columns, caption, "coherence", 20)]
+    return [figure, Table("coherence-terms", title, data, columns, caption)]
 
 
 def _panel(coherence: Coherence, prepared: Prepared, row: int) -> TermPanel:

@@ -20,7 +20,6 @@ from reportgen.wording import count, listing, number, p_clause, percent
 
 Row = dict[Any, Any]
 
-_MOST_TERMS = 8
 _MOST_FIGURES = 40
 _MOST_GENES = 20  # drawn
 _SHOWN = (*TERM_KEYS, *P_KEYS, "log10_adjusted_p_value", "url", "size", "folded")
@@ -173,8 +172,6 @@ def _tables(view: ModuleView) -> list[Table]:
             title,
             term_rows(rows),
             columns,
-            export=f"module_{kind}",
-            html_rows=_MOST_TERMS,
         )
         for kind, (rows, title, columns) in kinds.items()
         if rows

@@ -8,7 +8,7 @@ import pandas as pd
 from reportgen.annotation import Terms
 from reportgen.arrays import Bools, Ints
 
-NEAR_BEST = 0.8  # of the best term's -log p
+NEAR_BEST = 0.75  # of the best term's -log p
 BROAD = 500  # genes in a term
 SHARP_ODDS = 5  # the odds ratio of a term that says something about a group
 _SHARP_SHARE = 0.05  # of the group's annotated genes that such a term holds

@@ -28,7 +28,6 @@ from reportgen.document import (
     Export,
     Figure,
     Heading,
-    Place,
     Rank,
     Section,
     Table,
@@ -92,15 +91,6 @@ def modules_section(
             "p_value_threshold": search.threshold if search and search.threshold > 0 else None,
             "names": modules.labels,
         },
-        places=[
-            Place(
-                f"Module {view.module} ({view.label})",
-                view.anchor or "modules",
-                view.genes,
-                [term["term_name"] for term in view.terms],
-            )
-            for view in views
-        ],
     )
 
 
@@ -199,7 +189,7 @@ def _module_table(
     naming = modules.naming_terms[["source", "term_id", "url", "p_value", "log10_p_value"]]
     data = table[["module", "size", "mean_correlation", "stability", "drivers"]].assign(
         **naming.fillna({"url": ""}),
-        label=table["label"].mask(flagged, table["label"] + f" {_LEVEL_MARK}"),
+        label=table["label"].mask(flagged, table["label"] + " (may only reflect expression level)"),
         link=[view.link for view in views],
         genes=table["central_genes"],
     )
@@ -224,8 +214,7 @@ def _module_table(
     if (table["drivers"] != "").any():
         columns.append(Column("drivers", "Clues"))
         caption += " Clues come from known targets, cell markers and positions among its genes."
-    caption += _LEVEL_NOTE * bool(flagged.any())
-    return Table("module-table", "The modules.", data, columns, caption, "modules", 200, rank)
+    return Table("module-table", "The modules.", data, columns, caption, rank=rank)
 
 
 def _clinic(modules: Modules, grid: Associations) -> list[Block]:
@@ -259,7 +248,6 @@ def _other_branches(modules: Modules) -> list[Block]:
         [Column("size", "Branch size", "integer"), *TERM_COLUMNS],
         "The term's genes do lie together, but the branch changes when the samples are resampled, "
         "or follows much the same pattern as a module.",
-        "module_parts",
         rank=Rank.DETAIL,
     )
     return [table] * (not parts.empty)

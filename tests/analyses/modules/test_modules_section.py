@@ -54,7 +54,7 @@ def test_each_band_links_to_its_details_and_lists_its_terms():
     links = list(figures(section)["compact-heatmap"].iter(f"{SVG}a"))
     details = {block.id for block in walk(section.blocks) if isinstance(block, Details)}
     assert {link.get("href") for link in links} == {"#module-M1", "#module-M2", "#module-M3"}
-    assert {place.anchor for place in section.places} == details - {"whole-tree"}
+    assert {link.get("href")[1:] for link in links} == details - {"whole-tree"}
     assert all("(Sets): 20 genes, p" in link.find(f"{SVG}title").text for link in links)
 
 
@@ -166,7 +166,7 @@ def test_without_compression_the_main_figure_hides_nothing():
 def test_seventy_modules_still_fit_a_page_and_all_are_exported():
     section = section_of(planted(genes=900, samples=100, groups=70, size=10))
     drawn = figures(section)["compact-heatmap"]
-    assert len(exports(section)["modules"]) == len(section.places) == 70
+    assert len(exports(section)["modules"]) == 70
     assert len(list(drawn.iter(f"{SVG}a"))) == 12
     assert int(drawn.get("height")) <= 260
     assert len(list(figures(section)["all-modules"].iter(f"{SVG}a"))) == MOST_MARKS
