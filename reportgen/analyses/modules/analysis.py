@@ -78,8 +78,9 @@ class Modules:
     # One row for each module: module, size, score, label (unique), label_row (in `terms`, or -1),
     # central_genes, node (if published), mean_correlation, explained (the eigengene's share of
     # variance), stability, stable, tightness_p_value, level_p_value, may_reflect_level,
-    # broad_trend, one_sample (its name, or ""), headline (fit for the summary), drivers (a clause,
-    # or ""), and the columns of its best row in `terms`, which are missing if it has none.
+    # broad_trend, one_sample (its name, or ""), sound (none of those doubts), headline (sound and
+    # no trend), drivers (a clause, or ""), and the columns
+    # of its best row in `terms`, which are missing if it has none.
     table: pd.DataFrame
     # The significant terms of each module, best first: module, the columns of `enrich`, and
     # lead (the row of the term that it is folded into; its own for a lead).
@@ -206,7 +207,8 @@ def find_modules(
         drivers=pd.array(driver_clauses(module_drivers, len(groups)), "str"),
     )
     table["stable"] = table["stability"] >= UNSTABLE
-    table["headline"] = table["stable"] & ~broad & ~by_level & (table["one_sample"] == "")
+    table["sound"] = table["stable"] & ~by_level & (table["one_sample"] == "")
+    table["headline"] = table["sound"] & ~broad
     parts = find_parts(found.table, groups, branches, between=not options.published)
     part_genes = [*map(tree.leaves, parts["node"])]
     return Modules(

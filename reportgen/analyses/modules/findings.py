@@ -33,7 +33,8 @@ def findings(modules: Modules, samples: Samples, grid: Associations) -> tuple[li
     """Return the findings, and how many of the first belong in the brief."""
     if modules.table.empty:
         return [_nothing_found(modules)], 1
-    first = _what_was_found(modules, by_terms_only=is_small(samples))
+    clear = _clearest(modules.table, small=is_small(samples))
+    first = _what_was_found(modules, clear)
     survival = survival_findings(grid, _qualified_names(modules), noun="module")
     plain, other = _variable_findings(modules, grid)
     if is_small(samples):
@@ -44,7 +45,7 @@ def findings(modules: Modules, samples: Samples, grid: Associations) -> tuple[li
     return [
         *brief,
         *other,
-        *_driver_finding(modules, 1 if is_small(samples) else _MOST_DRIVEN),
+        *_driver_finding(modules, clear, 1 if is_small(samples) else _MOST_DRIVEN),
     ], len(brief)
 
 
@@ -71,7 +72,16 @@ def _nothing_found(modules: Modules) -> str:
     return text
 
 
-def _what_was_found(modules: Modules, *, by_terms_only: bool) -> str:
+def _clearest(table: pd.DataFrame, *, small: bool) -> pd.DataFrame:
+    """Return the modules that a finding may name, best first."""
+    if table["headline"].any() and not small:
+        return table[table["headline"]]
+    # The response to a treatment is often broad, and two genes tell a reader nothing.
+    named = table[table["sound"] & (table["label_row"] >= 0)]
+    return named.sort_values("score", ascending=False, kind="stable")
+
+
+def _what_was_found(modules: Modules, clear: pd.DataFrame) -> str:
     table, genes = modules.table, count(len(modules.tree_rows), "gene")
     behave, trends = _BEHAVIOURS[modules.options.measure], int(table["broad_trend"].sum())
     kinds = [(len(table) - trends, "module"), (trends, "broad trend")]
@@ -80,14 +90,11 @@ def _what_was_found(modules: Modules, *, by_terms_only: bool) -> str:
         f"{'groups' if len(table) > 1 else 'a group'} of genes that {behave}"
         f"{' and share a term' * modules.options.published} ({_criterion(modules)})."
     )
-    clear = table[table["headline"] & ((table["label_row"] >= 0) | (not by_terms_only))]
-    if names := [f"{row.label} ({row.module})" for row in clear.itertuples()]:
+    rows = clear.to_dict("records")
+    if names := [f"{'a ' * row['broad_trend']}{row['label']} ({row['module']})" for row in rows]:
         start = "It is" if len(table) == 1 else "The clearest " + ("are" if names[1:] else "is")
         return f"{text} {start} {two_or_three(names, _WORDS_FOR_NAMES)}."
-    sound = table[~table["may_reflect_level"] & table["broad_trend"] & (table["one_sample"] == "")]
-    if len(named := sound[sound["label_row"] >= 0]):
-        return f"{text} {named['module'].iloc[0]} is a {named['label'].iloc[0]}."
-    if len(sound) or table["headline"].any():
+    if table["sound"].any():
         return text
     doubts = {
         "may only reflect expression level": table["may_reflect_level"].any(),
@@ -156,8 +163,8 @@ def _variable_findings(modules: Modules, grid: Associations) -> tuple[list[str],
     )
 
 
-def _driver_finding(modules: Modules, most: int) -> list[str]:
-    table = modules.table[modules.table["headline"] & (modules.table["drivers"] != "")]
+def _driver_finding(modules: Modules, clear: pd.DataFrame, most: int) -> list[str]:
+    table = clear[clear["drivers"] != ""]
     # The modules whose drivers are best supported, in their own order.
     support = modules.drivers.groupby("module")["log10_p_value"].min()
     table = table[table["module"].isin(support[table["module"]].nsmallest(most).index)]

@@ -8,7 +8,7 @@ import pandas as pd
 from reportgen.annotation import Terms
 from reportgen.arrays import Bools, Ints
 
-NEAR_BEST = 0.75  # of the best term's -log p
+NEAR_BEST = 0.8  # of the best term's -log p
 BROAD = 500  # genes in a term
 SHARP_ODDS = 5  # the odds ratio of a term that says something about a group
 _SHARP_SHARE = 0.05  # of the group's annotated genes that such a term holds
@@ -28,13 +28,17 @@ def naming_order(hits: pd.DataFrame, by: str, terms: Terms) -> Ints:
 
     The best terms of a group usually name the same genes, and differ in p by luck. Among those
     near the best, a specific term goes before a broad one, and then a GO term before a pathway,
-    whose name often tells of just one role of its genes.
+    whose name often tells of just one role of its genes. A pathway that holds far fewer of them
+    than another comes last.
     """
     best = hits.groupby(by)["log_p"].transform("min")
     near = np.flatnonzero(hits["log_p"] <= NEAR_BEST * best)
     rows = hits["term"].to_numpy()[near]
     outside_go = terms.table["depth"].to_numpy()[rows] < 0
-    return near[np.lexsort((outside_go, terms.sizes[rows] > BROAD))]
+    overlap = hits["overlap"].take(near)
+    most = overlap.groupby(hits[by].to_numpy()[near]).transform("max")
+    partial = outside_go & (overlap < NEAR_BEST * most).to_numpy()
+    return near[np.lexsort((partial, outside_go, terms.sizes[rows] > BROAD))]
 
 
 def choose_names(

@@ -42,7 +42,8 @@ def test_the_leukaemia_study_has_its_known_modules():
     assert_has_module(modules, "chromatin", "H2BC7")
     assert_has_module(modules, "cell cycle", "CCNB2")
     assert_has_module(modules, "oxidative phosphorylation", "COX6A1")
-    assert_has_module(modules, "T cell receptor", "CD3D")
+    assert_has_module(modules, "TCR", "CD3D")
+    assert_has_module(modules, "Interferon alpha", "MX1")
     assert module_of(modules, "CD19").name == module_of(modules, "CD79A").name
     assert "B cells" in module_of(modules, "CD19")["drivers"]
     assert "E2F" in module_of(modules, "CCNB2")["drivers"]

@@ -113,6 +113,13 @@ def test_a_small_experiment_gets_one_finding_which_says_what_retells_the_design(
     assert [block.id for block in section.blocks if block.rank is Rank.KEY] == ["compact-heatmap"]
 
 
+def test_a_broad_response_with_a_sharp_term_leads_a_small_experiment():
+    study = planted(genes=3000, samples=6, groups=1, size=400)
+    study.values[:400] += np.repeat([-20, 20], 3)
+    section = section_of(replace(study, sets=[np.arange(60), *study.sets[1:]]))
+    assert "a broad trend with T0000 (M1)" in section.findings[0]
+
+
 def test_a_module_that_predicts_survival_is_in_the_brief():
     study = planted(samples=80)
     risk = study.values[:20].mean(axis=0)
