@@ -6,7 +6,12 @@ import numpy as np
 import pandas as pd
 
 from reportgen.analyses.classes.evidence import Evidence, gather_evidence
-from reportgen.analyses.classes.joining import link_as_published, link_by_default, rank_classes
+from reportgen.analyses.classes.joining import (
+    are_firm,
+    link_as_published,
+    link_by_default,
+    rank_classes,
+)
 from reportgen.analyses.classes.list_groups import GeneGroups, group_genes
 from reportgen.analyses.classes.list_tests import ListTest, background_of, enrich_lists, terms_for
 from reportgen.analyses.classes.set_scores import SampleScores
@@ -37,8 +42,9 @@ class Classes:
     terms: Verdicts  # the functional ones
     drivers: Verdicts  # under a correction of their own; they enter no class
     members: pd.DataFrame  # see `Joined`
-    classes: pd.DataFrame
+    classes: pd.DataFrame  # likewise, with `firm`: see `are_firm`
     link_df: int  # of the test for co-expression; below 1 there is none
+    span: float  # turns an effect into the whole change: the range of a slope's variable, else 1
 
     @property
     def ranked(self) -> pd.DataFrame:
@@ -50,17 +56,17 @@ class Classes:
         return CHANGED if self.evidence.basis == "samples" else SUGGESTIVE
 
     @property
-    def span(self) -> float:
-        """What turns an effect into the whole change: the range of a slope's variable, else 1."""
-        return self.comparison.design.question.span if self.comparison.design else 1.0
-
-    @property
     def main_classes(self) -> pd.DataFrame:
-        """The main classes, changed before suggestive, and from each direction in turn."""
+        """The main classes: firm, then changed, then suggestive, each direction in turn."""
         main = self.classes[self.classes["main"]]
-        later = main["verdict"] != CHANGED
+        later = 2 - main["firm"].astype(int) - (main["verdict"] == CHANGED)
         turn = main.groupby([later, "direction"]).cumcount()
         return main.take(np.lexsort([-main["score"], turn, later]))
+
+    @property
+    def firm_classes(self) -> pd.DataFrame:
+        """The classes that findings and their figures name, best first."""
+        return self.main_classes.query("firm")
 
     @property
     def plain_drivers(self) -> pd.DataFrame:
@@ -79,8 +85,8 @@ class Classes:
         return table[near_best]
 
     def lead_terms(self, most: int) -> list[tuple[str, str]]:
-        """Return the source and id of the best main classes' leads."""
-        leads = self.main_classes
+        """Return the source and id of the best firm classes' leads."""
+        leads = self.firm_classes
         return list(dict.fromkeys(zip(leads["source"], leads["term_id"], strict=True)))[:most]
 
     def describe(self, side: int) -> str:
@@ -123,6 +129,7 @@ def find_classes(
     else:  # the published classes come of lists alone
         linked = link_by_default(replace(verdicts, table=verdicts.table[:0]), profiles, options)
     joined = rank_classes(linked, verdicts, comparison, genes)
+    span = comparison.design.question.span if comparison.design else 1.0
     drivers = _judge_drivers(comparison, prepared, annotation, evidence, options)
     return Classes(
         comparison,
@@ -133,8 +140,9 @@ def find_classes(
         verdicts,
         drivers,
         joined.members,
-        joined.classes,
+        joined.classes.assign(firm=are_firm(joined, len(verdicts.table), span, options)),
         profiles.link_df,
+        span,
     )
 
 

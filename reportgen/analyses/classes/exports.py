@@ -70,7 +70,7 @@ def class_exports(classes: Sequence[Classes], marked: Sequence[Marked]) -> list[
     summary = _stack(
         ((found, found.classes.assign(genes=found.classes["class_genes"])) for found in classes),
         *(*_CLASS, "verdict", "effect", "group", "n_terms", "n_themes", "n_coexpressed", "n_genes"),
-        *("coverage", "score", "main", "genes"),
+        *("coverage", "score", "main", "firm", "genes"),
     )
     groups = _stack(
         (

@@ -11,7 +11,7 @@ from reportgen.analyses.classes.bar_chart import Bar, Side, class_bars
 from reportgen.analyses.classes.map_chart import Fan, class_map
 from reportgen.analyses.classes.running_chart import Walk, running_plots
 from reportgen.analyses.classes.verdicts import CHANGED, NAMED_GENES
-from reportgen.analyses.classes.wording import leading_classes, size_texts
+from reportgen.analyses.classes.wording import size_texts
 from reportgen.analyses.comparisons.figures import COLORS, gene_heatmap
 from reportgen.analyses.comparisons.wording import span_of
 from reportgen.document import Figure, Rank
@@ -20,7 +20,6 @@ from reportgen.study import Prepared
 from reportgen.wording import count, p_clause, percent, shorten
 
 _BARS = 8
-_FEWEST_BARS = 4  # suggestive classes fill up to this
 _FANS = 8
 _WALKS = 4
 _GENES_A_LEAD = 8
@@ -40,7 +39,7 @@ def members_of(found: Classes, lead: Any) -> pd.DataFrame:
 
 
 def bar_figure(found: Classes, anchor: str) -> Figure:
-    shown = found.main_classes.head(int(np.clip(len(leading_classes(found)), _FEWEST_BARS, _BARS)))
+    shown = found.firm_classes.head(_BARS)
     if shown["side"].nunique() > 2:  # each takes a title's room
         shown = shown.head(_BARS - 2)
     by_effect = found.options.method == "default" and shown["effect"].notna().all()
@@ -95,7 +94,7 @@ def _bar(found: Classes, lead: Any) -> Bar:
 
 
 def map_figures(found: Classes, anchor: str) -> list[Figure]:
-    shown = found.main_classes.head(_FANS)
+    shown = found.firm_classes.head(_FANS)
     if shown["n_terms"].max() < 2:
         return []
     fans = [
@@ -126,7 +125,7 @@ def running_figures(found: Classes, anchor: str) -> list[Figure]:
     if (scores := found.terms.scores) is None:
         return []
     names = found.comparison.genes["gene"].to_numpy()[found.evidence.genes]
-    leads = leading_classes(found).head(_WALKS).sort_values("side", kind="stable")
+    leads = found.firm_classes.head(_WALKS).sort_values("side", kind="stable")
     walks = []
     for name, row, side in zip(leads["term_name"], leads["row"], leads["side"], strict=True):
         members = found.terms.sets[[row]].indices
@@ -149,7 +148,7 @@ def running_figures(found: Classes, anchor: str) -> list[Figure]:
 
 def gene_figures(found: Classes, prepared: Prepared, samples: Samples, anchor: str) -> list[Figure]:
     """Return the heatmap of the first leading genes of the leads, if the matrix has any."""
-    leads = leading_classes(found).head(_WALKS).sort_values("side", kind="stable")
+    leads = found.firm_classes.head(_WALKS).sort_values("side", kind="stable")
     labels: dict[int, str] = {}
     known = pd.Index(prepared.genes["gene"])
     for name, genes in zip(leads["term_name"], leads["genes"], strict=True):

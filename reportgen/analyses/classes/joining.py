@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
+from scipy import sparse, special
 
 from reportgen.analyses.classes.list_groups import GeneGroups
 from reportgen.analyses.classes.list_tests import ListTest
@@ -19,6 +19,7 @@ from reportgen.analyses.classes.verdicts import (
     Verdicts,
     listed_genes,
     prominence,
+    strength,
 )
 from reportgen.analyses.comparisons.analysis import Comparison
 from reportgen.analyses.comparisons.design import Direction
@@ -33,6 +34,7 @@ MOST_PUBLISHED = 3000  # terms of one source and list that enter the published t
 _BY_SOURCE = {"Hallmark": 1.5, "GO:CC": 0.85, "GO:MF": 0.8, "WikiPathways": 0.8}
 _ROUNDABOUT = re.compile(r"(?i)\b(regulation of|involved in)\b|.{50}")
 _IF_ROUNDABOUT = 0.8
+_LARGE_CHANGE = 1  # log2
 _MOST_REPEATED = 0.5  # of a main lead's genes, in the leads of better main classes
 
 
@@ -183,3 +185,27 @@ def _are_main(genes: sparse.csr_array, directions: Ints) -> Bools:
         main[row] = taken[directions[row], own].sum() < _MOST_REPEATED * len(own)
         taken[directions[row], own] |= main[row]
     return main
+
+
+def are_firm(joined: Joined, n_tested: int, span: float, options: ClassOptions) -> Bools:
+    """Tell which main classes of the best verdict would pass without the other classes' terms.
+
+    Hundreds of terms of one true signal ease the correction for all others. The few false ones that
+    it then tolerates are unlike the rest, and would each lead a class. So Benjamini-Hochberg is put
+    to each class by itself, among all tested terms, with each other firm class counting as one
+    finding. The class that comes nearest is always firm. So is one whose lead changes twofold
+    (its effect times `span`) and passes Bonferroni's correction against random genes.
+    """
+    classes, members = joined.classes, joined.members
+    firm = classes["main"].to_numpy(bool, copy=True)
+    if options.method == "published" or options.select_by == "raw" or not firm.any():
+        return firm
+    firm &= (classes["later"] == classes["later"][firm].min()).to_numpy()
+    within = members.groupby("lead")["p_value"].rank(method="max")
+    wanting = members["p_value"] * n_tested / options.alpha - within  # findings, for a term to pass
+    wanting = wanting.groupby(members["lead"]).min()[classes["lead"][firm]].to_numpy()
+    ordered = np.sort(wanting)
+    passes = wanting <= ordered[ordered <= np.arange(len(ordered))].max(initial=ordered[0])
+    far = strength(classes[firm]) >= -special.ndtri(options.alpha / 2 / n_tested)
+    firm[firm] = passes | (far & (classes["effect"][firm].abs() * span >= _LARGE_CHANGE))
+    return firm

@@ -43,12 +43,6 @@ def scores_section(
         return Section("term-scores", "Pathway scores", [], exports=[export])
     hallmark = found.terms[found.terms["hallmark"]]
     labels = dict(zip(hallmark["term_id"], hallmark["term_name"], strict=True))
-    compared = {
-        name
-        for each in classes
-        if each.comparison.design
-        for name in each.comparison.design.variables
-    }
 
     def picture(rows: Ints, name: str, what: str, rank: Rank) -> Figure:
         rows = rows[_like_beside_like(found.scores[rows])]
@@ -71,9 +65,7 @@ def scores_section(
     keys = pd.MultiIndex.from_frame(found.terms[["source", "term_id"]])
     leads = keys.get_indexer([key for each in classes for key in each.lead_terms(_LEADS)])
     leads = pd.unique(leads[leads >= 0])[: _PRINTED // 2 if len(varied) else _PRINTED]
-    followed = found.associations.substantial()
-    # A variable that is compared has its verdicts, and needs no second answer.
-    followed = followed[~followed["variable"].isin(compared)].head(_FOLLOWED)
+    followed = found.followed.head(_FOLLOWED)
     named = pd.Index(hallmark["term_id"]).get_indexer(pd.Index(followed["against"]))
     rows = pd.unique(np.concatenate([named, leads, varied]))[:_PRINTED]
     kinds = ["the leading pathways"] * bool(len(leads) + len(named))
@@ -93,7 +85,7 @@ def scores_section(
         methods=_methods(found),
         exports=[export],
         headline={"terms": len(found.terms)},
-        in_brief=min(len(clinical), 1),
+        in_brief=int(bool(clinical) and found.explores),
     )
 
 

@@ -45,6 +45,7 @@ def class_table(found: Classes, coherence: pd.Series | None, marked: Marked, anc
     leads = pd.MultiIndex.from_frame(classes[["source", "term_id"]])
     data = classes.assign(
         coherence=np.nan if coherence is None else coherence.reindex(leads).to_numpy(),
+        firm=np.where(classes["firm"], "yes", "no"),
         themes=[themes.get(lead, "") for lead in classes["lead"]],
         genes=[listing(genes.split(", "), most=6) for genes in classes["genes"]],
     )
@@ -56,12 +57,14 @@ def class_table(found: Classes, coherence: pd.Series | None, marked: Marked, anc
             _CLASS,
             Column("term_name", "Lead term", link="url"),
             *judged,
+            Column("firm", "Firm"),
             *([] if coherence is None else [Column("coherence", "Coherence", "number", 0)]),
             Column("n_terms", "Terms", "integer"),
             *([Column("themes", "Other themes", "long")] if len(themes) else []),
             _GENES,
         ),
-        caption=f"The verdict and the figures are the lead term's.{note}",
+        caption="The verdict and the figures are the lead term's. Only firm classes are named and "
+        f"drawn: the others may owe their place to chance.{note}",
         rank=Rank.DETAIL,
     )
 

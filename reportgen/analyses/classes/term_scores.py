@@ -28,6 +28,8 @@ class TermScores:
     terms: pd.DataFrame  # the columns of `describe_terms`, and `hallmark`
     scores: Floats  # terms x samples
     associations: Associations  # of the Hallmark terms, each under its id
+    followed: pd.DataFrame  # its best substantial row for each variable that a finding may name
+    explores: bool  # false in an experiment that has comparisons, which are what it asks
 
 
 def score_terms(
@@ -52,11 +54,17 @@ def score_terms(
     rows = pd.unique(np.append(np.flatnonzero(hallmark), of_leads[of_leads >= 0]))
     described = describe_terms(terms, rows).assign(hallmark=hallmark[rows])
     scores = sample_scores(adjusted.filled, terms.membership[rows], terms.annotated)
-    if not hallmark.any():
-        return TermScores(described, scores, Associations())
-    tested = described["term_id"][described["hallmark"]].tolist()
-    targets = pd.DataFrame(scores[: len(tested)].T, adjusted.sample_names, tested)
-    return TermScores(described, scores, associate(targets, samples, rng=rng))
+    associations = Associations()
+    if tested := described["term_id"][described["hallmark"]].tolist():
+        targets = pd.DataFrame(scores[: len(tested)].T, adjusted.sample_names, tested)
+        associations = associate(targets, samples, rng=rng)
+    # A variable that is compared has its verdicts, and needs no second answer.
+    designs = [found.comparison.design for found in classes]
+    compared = [name for design in designs if design for name in design.variables]
+    followed = associations.substantial()
+    followed = followed[~followed["variable"].isin([*compared, *samples.technical])]
+    explores = not (samples.is_experiment and classes)
+    return TermScores(described, scores, associations, followed, explores)
 
 
 def sample_scores(values: Floats, sets: sparse.csr_array, background: Bools) -> Floats:

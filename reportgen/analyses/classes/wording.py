@@ -25,15 +25,9 @@ def size_texts(found: Classes, effects: ArrayLike) -> list[str]:
     return [f"{number(2**size, 2 if sizes.min() < _SLIGHT else 1)}-fold" for size in sizes]
 
 
-def leading_classes(found: Classes) -> pd.DataFrame:
-    """Return the main classes of the best verdict that any has."""
-    main = found.main_classes
-    return main[main["verdict"] == CHANGED] if (main["verdict"] == CHANGED).any() else main
-
-
 def term_finding(found: Classes) -> str:
     """Return what the comparison says of pathways, in sentences that stand alone."""
-    options, leads, design = found.options, leading_classes(found), found.comparison.design
+    options, leads, design = found.options, found.firm_classes, found.comparison.design
     if found.ranked.empty:
         if found.evidence.basis == "lists" and not found.lists:
             return ""

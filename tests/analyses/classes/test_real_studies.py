@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from reportgen.analyses.classes.wording import term_finding
 from reportgen.analyses.comparisons.analysis import compare
 from tests.analyses.classes import funcluster
 from tests.analyses.classes.made import classes_of, plan
@@ -89,6 +90,7 @@ def test_lactation_raises_the_synthesis_of_lipids(data, tmp_path):
     keys = {"variable": "'Status'", "case": "'lactate'", "control": "'pregnant'"}
     found = study(tmp_path, folder / "counts.txt.gz", folder / "samples.tsv", **keys)
     assert "cholesterol" in leads(found, "up", 3)
+    assert "Cholesterol" in term_finding(found)
 
 
 def test_glioblastomas_differ_in_four_known_signals_joined_by_co_expression(data, tmp_path):

@@ -208,3 +208,17 @@ def test_drivers_have_their_own_correction_and_enter_no_class():
     np.testing.assert_allclose(drivers["adjusted_p_value"], adjust(drivers["p_value"]))
     pd.testing.assert_frame_equal(found.members, plain.members)
     assert "higher in b than in a may be driven by E2F." in driver_sentence(found)
+
+
+def test_chance_terms_that_pass_beside_hundreds_of_true_ones_are_not_named():
+    rng, passed, named = np.random.default_rng(11), 0, 0
+    true = random_sets(rng, 200, 300, (60, 120))
+    others = [200 + genes for genes in random_sets(rng, N_GENES - 200, 700)]
+    for _ in range(6):
+        values = noise(rng, 40, coherent=0)
+        values[:200] += 0.1 * in_b(40)
+        found = judged(values, sets=[*true, *others])
+        passed += (found.classes.query("verdict == 'changed'")["term"] >= 300).any()
+        named += (found.firm_classes["term"] >= 300).any()
+        assert found.firm_classes["term"].iloc[0] < 300
+    assert passed >= 5 and named <= 1
