@@ -17,6 +17,7 @@ from reportgen.errors import InputError, input_error
 from reportgen.readers.annotation.loading import read_annotation
 from reportgen.readers.expression.columns import ResultsTableError
 from reportgen.readers.expression.loading import SamplesInRowsError
+from reportgen.readers.expression.matrix import NoMatrixError
 from reportgen.readers.expression.probes import gene_names
 from reportgen.readers.expression.scale import settle_scale, weigh_values
 from reportgen.readers.expression.transcripts import NoTranscriptMapError
@@ -52,6 +53,10 @@ def write_spec(
     except NoTranscriptMapError as error:
         fix = "Give a table of transcripts and their genes, or a GTF file, with --probes."
         raise InputError(*(replace(fault, fix=fix) for fault in error.faults)) from None
+    except NoMatrixError:
+        if not _holds_results(expression):
+            raise
+        return _write_results_spec(expression, out)
     try:
         ideas = suggest(files)
     except InputError as error:

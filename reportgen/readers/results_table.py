@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from reportgen.arrays import Floats
 from reportgen.errors import input_error
+from reportgen.levels import fold
 from reportgen.readers.text.numbers import (
     AmbiguousNumberError,
     Notation,
@@ -23,10 +24,12 @@ from reportgen.wording import listing, quoted
 # By the letters and digits of a heading, which may carry the comparison's name at either end.
 # The first that fits a heading takes it.
 _HEADINGS = {
+    "log adjusted": r".*log10(padj|adjp|adjustedp|fdr|qval).*",
+    "log p": r".*log10p(val.*)?|log(?!2|fc|fold).*pval.*",
     "other": r".*(lfcse|stderr|standarderror|log10).*|b|se|ci[lr]",
-    "log2": r".*log2?(fc|fold(change)?|ratio).*|lfc|l2fc",
+    "log2": r".*log2?(fc|fold(change)?|ratio).*|lfc|l2fc|.*testdifference.*",
     "ratio": r".*foldchange.*|fc|ratio",
-    "adjusted": r".*(padj|adjp|adjustedp|pval(ue)?adj|fdr|qval).*|q|bh",
+    "adjusted": r".*(padj|adjp|adjustedp|pval(ue)?adj|fdr|qval).*|q|bh|svalue",
     "p": r".*pval.*|p|rawp",
     "signed": r"stat|t|z|waldstat(istic)?|teststat",
     "squared": r"f|lr",
@@ -40,8 +43,12 @@ _TINY = np.finfo(float).smallest_subnormal
 
 def roles_of(headings: Sequence[str]) -> list[str]:
     """Return what each column holds, by its heading; empty if it is no statistic."""
-    keys = map(name_key, headings)
-    return [next((r for r, form in _HEADINGS.items() if re.fullmatch(form, k)), "") for k in keys]
+    return [_kind_of(heading).removeprefix("log ") for heading in headings]
+
+
+def _kind_of(heading: str) -> str:
+    key = name_key(fold(heading))
+    return next((kind for kind, form in _HEADINGS.items() if re.fullmatch(form, key)), "")
 
 
 def is_results_table(headings: Sequence[str]) -> bool:
@@ -94,14 +101,16 @@ def _read(table: Table, role: str) -> Floats:
     """Return the one column of numbers that has a role; of several, that with the usual heading."""
     found = {i: numbers_in(table, i) for i, its in enumerate(roles_of(table.names)) if its == role}
     columns = [i for i, values in found.items() if not np.isnan(values).all()]
-    columns = [i for i in columns if name_key(table.names[i]) in _USUAL] or columns
+    logged = [i for i in columns if _kind_of(table.names[i]) != role]  # as for a volcano plot
+    usual = [i for i in columns if name_key(table.names[i]) in _USUAL]
+    columns = usual or [i for i in columns if i not in logged] or logged
     if not columns:
         return np.full(len(table), np.nan)
     if role in ("log2", "ratio", "p", "adjusted") and len(columns) > 1:
         names = listing((quoted(table.names[i]) for i in columns), most=4)
         fix = "Keep one comparison, with one column of each statistic, in a file."
         raise input_error(table.file, "", f"{names} hold the same kind of statistic.", fix)
-    values = found[columns[0]]
+    values = 10 ** -np.abs(found[columns[0]]) if columns[0] in logged else found[columns[0]]
     if role in ("p", "adjusted") and (wrong := (values < 0) | (values > 1)).any():
         place = table.place(int(wrong.argmax()), columns[0])
         raise input_error(table.file, place, "This is no p-value.", "It must lie from 0 to 1.")

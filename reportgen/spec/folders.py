@@ -96,10 +96,11 @@ def _in_folders(folders: list[Path]) -> list[Path]:
     found = [entry for folder in folders for entry in _walk(folder)]
     if quantified := _quantified([file for _, file in found]):
         return quantified
+    found = [(depth, file) for depth, file in found if not _is_by_product(file)]
+    tables = [(depth, file) for depth, file in found if _TABLE.search(file.name)]
     kinds: dict[tuple[int, str], list[Path]] = defaultdict(list)
-    for depth, file in found:
-        if (ending := _TABLE.search(file.name)) and not _is_by_product(file):
-            kinds[depth, ending[1].lower()].append(file)
+    for depth, file in tables or found:
+        kinds[depth, Path(file.name.lower().removesuffix(".gz")).suffix].append(file)
     if not kinds:
         return []
     top = min((depth for (depth, _), files in kinds.items() if len(files) > 2), default=None)

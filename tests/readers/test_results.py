@@ -26,6 +26,13 @@ TABLES = {
     "edgeR": {"logFC": CHANGE, "logCPM": -CHANGE, "F": CHANGE**2, "PValue": P, "FDR": ADJUSTED},
     "limma": {"logFC": CHANGE, "AveExpr": 5, "t": CHANGE, "P.Value": P, "adj.P.Val": ADJUSTED},
     "prefixed": {"KO vs WT log2FC": CHANGE, "KO vs WT p-value": P},
+    "CLC": {"Log₂ fold change": CHANGE, "Fold change": 2**CHANGE, "FDR p-value": ADJUSTED},
+    "Perseus": {
+        "-Log Student's T-test p-value": -np.log10(P),
+        "Student's T-test Difference": CHANGE,
+    },
+    "volcano": {"log2FC": CHANGE, "-log10(padj)": -np.log10(ADJUSTED), "padj": ADJUSTED},
+    "shrunken": {"log2FoldChange": CHANGE, "lfcSE": 1, "svalue": ADJUSTED},
     "ratios": {"Fold Change": 2**CHANGE, "q-value": ADJUSTED},
     "signed ratios": {"FC": np.sign(CHANGE) * 2 ** np.abs(CHANGE), "FDR": ADJUSTED},
 }

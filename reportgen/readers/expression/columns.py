@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations
 
 import numpy as np
 import pyarrow as pa
@@ -331,9 +332,22 @@ def _check_holds_samples(
         cause = f"It holds the results of a comparison ({listing(headings, 6)}), and no samples."
         fix = f'Name it in a [[comparison]], as results = "{file}"; [expression] is then optional.'
         raise ResultsTableError(Fault(file, "", cause, fix))
+    if len(names) < MIN_SAMPLES:
+        _check_not_long(glance)
     measures = list(filter(words.is_measure, names.values()))
     n_samples = len({words.name_in(name) if words.is_measure(name) else name for name in plain})
     if len(measures) > (n_samples > 0) and n_samples < MIN_SAMPLES:
         samples = "one sample" if n_samples < 2 else "two samples"
         cause = f"It holds {samples}, for which it has the measures {listing(measures, 4)}."
         raise NoMatrixError(Fault(file, "", cause, GIVE_A_FOLDER))
+
+
+def _check_not_long(glance: Glance) -> None:
+    """Refuse a table with a row for each gene in each sample: two columns that fill a grid."""
+    table = glance.table
+    sizes = {c: table.text(c).nunique() for c in np.flatnonzero(glance.is_text)[:6].tolist()}
+    for one, other in combinations(sizes, 2):
+        if min(sizes[one], sizes[other]) >= MIN_SAMPLES and sizes[one] * sizes[other] == len(table):
+            cause = f'It has a row for each "{table.names[one]}" in each "{table.names[other]}".'
+            fix = "Pivot it to a row for each gene and a column for each sample."
+            raise NoMatrixError(Fault(table.file, "", cause, fix))

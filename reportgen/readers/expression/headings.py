@@ -1,5 +1,6 @@
 """What the words of a column's heading suggest. Where they could mislead, the values decide."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -50,6 +51,8 @@ _SENSES = {
 }
 _SENSE = re.compile("|".join(f"(?P<{sense}>{words})" for sense, words in _SENSES.items()))
 _SPLIT_TERM = r"(?<![a-z])(p[\W_]+adj|[pq][\W_]+val|fold[\W_]+change|log[\W_]+fc|conf_(lo|hi))"
+# "dCt" is a difference of cycles; "DCT" is a part of the kidney, and "CT12" a circadian time.
+_CYCLES = re.compile(r"(?i)(?<![a-z])((?-i:d){0,2}|(delta){1,2})c[tq](?![a-z]|[\W_]?\d)")
 _MEASURES = frozenset({"counts", "tpm", "cpm", "fpkm", "lfq", "ibaq", "intensity", "signal"})
 STATISTICS = frozenset({"p", "change", "aside"})
 PLAIN = _MEASURES | STATISTICS | {"log", "ratio", "mean"}  # senses that no sample is named after
@@ -129,9 +132,14 @@ def measure_of(headings: Sequence[str]) -> Measure | None:
         return "counts"
     if shared & {"lfq", "ibaq"} or all("intensity" in known_words(name) for name in headings):
         return "intensity"
-    # "CT12" is a circadian time.
-    is_ct = all(re.search(r"(?i)(?<![a-z])c[tq](?![a-z]|[\W_]?\d)", name) for name in headings)
-    return "ct" if is_ct else None
+    return "ct" if all(map(_CYCLES.search, headings)) else None
+
+
+def log_base_of(headings: Sequence[str]) -> float | None:
+    """Return the base, if all these headings name one that is not 2. "LN" is a lymph node."""
+    bases = {10.0: r"(?i)(?<![a-z])log[\W_]?10(?!\d)", math.e: r"(?<![A-Za-z])(ln|log1p)(?![a-z])"}
+    named = (base for base, form in bases.items() if all(re.search(form, h) for h in headings))
+    return next(named, None)
 
 
 def heads_identifiers(heading: str) -> bool:

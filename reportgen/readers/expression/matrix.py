@@ -9,7 +9,7 @@ import pandas as pd
 
 from reportgen.arrays import Bools, Floats, Ints
 from reportgen.errors import Fault, Faults, InputError, input_error
-from reportgen.readers.expression.headings import Measure, measure_of
+from reportgen.readers.expression.headings import Measure, log_base_of, measure_of
 from reportgen.readers.text.files import check_shape
 from reportgen.readers.text.numbers import AmbiguousNumberError, Notation, find_notation, parse_rows
 from reportgen.readers.text.table import Table
@@ -56,7 +56,7 @@ class Matrix:
     sheet: str = ""
     remarks: Remarks = field(default_factory=Remarks)
     measure: Measure | None = None  # as the format or the headings say; the values may belie it
-    log_base: float | None = None  # where the file records that the values are log(1 + x)
+    log_base: float | None = None  # where the file or its headings record one
     columns: str = ""  # the pattern of the samples' headings, where the file has other blocks
     mapped: bool = False  # its rows were summed to genes through `expression.probes`
 
@@ -116,7 +116,8 @@ def read_columns(
     reached = columns < table.widths.min()
     values, kept = _values(table, columns[reached], is_required[reached])
     others = sorted(set(table.columns) - {id_column, *kept})
-    measure = measure_of([table.names[column] for column in kept])
+    headings = [table.names[column] for column in kept]
+    measure = measure_of(headings)
     matrix = Matrix(
         file=table.file,
         values=values,
@@ -126,6 +127,7 @@ def read_columns(
         id_heading=table.names[id_column],
         sheet=table.sheet,
         measure=measure or ("counts" if table.names[:6] == _FEATURECOUNTS else None),
+        log_base=log_base_of(headings),
     )
     return matrix, kept
 

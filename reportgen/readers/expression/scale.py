@@ -17,7 +17,7 @@ WORDS = {
     "ct": "Ct values",
     "z": "z-scores",
 }
-_LARGEST_PCR_PANEL = 1_000
+_USUAL_PCR_PANEL, _LARGEST_PANEL = 1_000, 3_000
 
 
 def weigh_values(values: Floats) -> Evidence:
@@ -89,7 +89,9 @@ def _may_be_ct(e: Evidence) -> bool:
     if e.reaching(LAST_CYCLE + 11) + e.zero > failed + 1e-9 or cycles <= (1 - failed) / 2:
         return False
     at_the_end = e.highest.is_integer() and e.reaching(e.highest) >= 0.01
-    return e.n_rows <= _LARGEST_PCR_PANEL or at_the_end
+    # Both crowd towards the limit of detection, which for cycles is the upper end.
+    lean_late = e.level(0.9) - e.level(0.5) < 0.75 * (e.level(0.5) - e.level(0.1))
+    return e.n_rows <= _USUAL_PCR_PANEL or at_the_end or (e.n_rows <= _LARGEST_PANEL and lean_late)
 
 
 def _are_logs(e: Evidence) -> bool:

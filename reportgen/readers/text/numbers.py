@@ -32,11 +32,11 @@ class Notation:
     """How a table writes its numbers."""
 
     decimal: str = "."
-    thousands: str = ""  # besides spaces, which are never ambiguous
+    thousands: str = ""  # besides spaces and apostrophes, which are never ambiguous
 
     @property
     def pattern(self) -> str:
-        whole = rf"(\d+|[1-9]\d{{0,2}}([ {self.thousands}]\d{{3}})+)"
+        whole = rf"(\d+|[1-9]\d{{0,2}}([ '{self.thousands}]\d{{3}})+)"
         return rf"^[+-]?({whole}([{self.decimal}]\d*)?|[{self.decimal}]\d+)(e[+-]?\d+)?$"
 
 
@@ -106,7 +106,7 @@ def _parse(cells: pa.Array, notation: Notation) -> tuple[Floats, Bools]:
         is_number = pc.or_(is_number, pc.is_in(cells, pa.array(_LOG_OF_ZERO)))
         is_word = ~pc.or_(is_number, is_gap).to_numpy(zero_copy_only=False)
         cells = pc.if_else(is_number, cells, "nan")
-        for old, new in ((" ", ""), (notation.thousands, ""), (notation.decimal, ".")):
+        for old, new in ((" ", ""), ("'", ""), (notation.thousands, ""), (notation.decimal, ".")):
             if old != new:
                 cells = pc.replace_substring(cells, old, new)
         numbers = pc.cast(cells, pa.float64())
@@ -158,4 +158,5 @@ def _cast(cells: pa.Array) -> pa.Array | None:
 def _plainly(cells: pa.Array) -> pa.Array:
     if not pc.all(pc.string_is_ascii(cells)).as_py():
         cells = pc.replace_substring(pc.utf8_normalize(cells, "NFKC"), "−", "-")
+        cells = pc.replace_substring(cells, "’", "'")
     return pc.ascii_lower(pc.ascii_trim_whitespace(cells))

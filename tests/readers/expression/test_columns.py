@@ -351,3 +351,40 @@ def test_a_table_of_transcripts_is_summed_to_genes_unless_it_holds_logs_or_probe
     assert len(matrix_of(tmp_path, LOGS.assign(**genes).set_axis(ids)).row_ids) == N
     for probes in (GENES.rename("TargetID"), ids + "_at"):
         assert len(matrix_of(tmp_path, COUNTS.assign(**genes).set_axis(probes)).row_ids) == N
+
+
+def test_a_long_table_is_refused_as_one(tmp_path):
+    rows = (
+        [f"g{gene}", f"s{sample}", gene * 7 + sample] for gene in range(30) for sample in range(4)
+    )
+    path = write(tmp_path, "m.tsv", text_of([["gene", "library", "count"], *rows]))
+    assert 'a row for each "gene" in each "library"' in refusal(read_matrix, path)
+
+
+@pytest.mark.parametrize(
+    ("form", "measure", "base"),
+    [
+        ("dCt {}", "ct", None),
+        ("{}_ddCq", "ct", None),
+        ("DCT {}", None, None),
+        ("Log10 LFQ {}", None, 10),
+        ("ln({})", None, np.e),
+        ("LN_{}", None, None),
+    ],
+)
+def test_headings_tell_differences_of_cycles_and_the_base_of_logs(tmp_path, form, measure, base):
+    header = ["gene", *(form.format(name) for name in ("ko1", "ko2", "wt1", "wt2"))]
+    rows = ([f"g{i}", *(i / 4 + np.random.default_rng(i).random(4))] for i in range(30))
+    matrix = read_matrix(write(tmp_path, "m.tsv", text_of([header, *rows])))
+    assert (matrix.measure, matrix.log_base) == (measure, base)
+
+
+@pytest.mark.parametrize("mark", "'’")
+def test_apostrophes_group_thousands(tmp_path, mark):
+    rows = [
+        ["gene", "a", "b", "c"],
+        ["g", f"1{mark}187", 5, f"2{mark}000{mark}001"],
+        ["h", 1, 2, 3],
+    ]
+    matrix = read_matrix(write(tmp_path, "m.tsv", text_of(rows)))
+    assert matrix.values[0].tolist() == [1187, 5, 2_000_001]

@@ -220,3 +220,10 @@ def test_every_form_of_map_gives_the_same_genes(tmp_path):
         assert (matrix.row_ids, matrix.sample_names) == (OWNERS[::3], SAMPLES)
         assert matrix.about_rows["gene_name"].tolist() == [row[2] for row in rows[::3]]
         assert_array_equal(matrix.values, found[0].values)
+
+
+def test_files_of_an_unknown_ending_are_tried_where_there_are_no_others(tmp_path):
+    for name in SAMPLES:
+        write(tmp_path, f"{name}.fc", featurecounts(name))
+        write(tmp_path, f"{name}.fc.summary", "Status\tx\nAssigned\t5\n")
+    assert sorted(read_matrix(tmp_path).sample_names) == sorted(SAMPLES)

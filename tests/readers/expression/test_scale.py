@@ -108,3 +108,10 @@ def test_a_recorded_natural_log_becomes_log2():
 def test_logs_of_whole_intensities_are_not_taken_for_counts(floor):
     whole = np.maximum(MEANS * 10 + 60 * LOG_RATIOS - 40, floor).round()
     assert convert(np.log2(whole), "log2", log_base=None, raw=True).scale == "log2"
+
+
+def test_a_large_panel_that_crowds_towards_late_cycles_is_a_question():
+    rng = np.random.default_rng(0)
+    tail = rng.gamma(2, 1.5, (1_200, 1)) + rng.normal(0, 0.2, (1_200, 6))
+    assert "Are these Ct values" in refusal(settle, 35 - tail)
+    assert settle(20 + tail)[0] == "log2"
