@@ -40,6 +40,7 @@ class Samples:
     technical: tuple[str, ...] = ()  # columns on where and how samples were processed
     batches: tuple[str, ...] = ()  # those of them that comparisons allow for; all categorical
     factors: tuple[str, ...] = ()  # the categorical columns that an experiment crosses
+    influential: tuple[str, ...] = ()  # other categories that move most genes: allowed for too
     is_experiment: bool = False  # designed, and not a cohort that was observed
     masked: dict[str, str] = field(default_factory=dict)  # column -> what was hidden of it
 

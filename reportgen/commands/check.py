@@ -39,7 +39,7 @@ def check_spec(path: Path) -> list[str]:
         *disclosed,
         *(f"Note: {note}" for note in remarks.notes),
         *(f"Caution: {caution}" for caution in remarks.cautions),
-        *(f"Advice: {advice}" for advice in remarks.advice),
+        *(f"Advice: {advice}" for advice in dict.fromkeys(remarks.advice)),
         f"{path.name} has no fault.",
     ]
 
@@ -66,6 +66,8 @@ def _of_samples(samples: Samples) -> Iterator[tuple[str, str]]:
         yield "Factors", listing(samples.factors)
     if samples.batches:
         yield "Batches", listing(samples.batches)
+    if samples.influential:
+        yield "Allowed for", f"{listing(samples.influential)}, which most genes follow"
     if samples.subjects is not None:
         yield "Subjects", f"{samples.subjects.nunique():,}, by {samples.subjects.name}"
     if samples.survival:

@@ -44,10 +44,10 @@ def is_wild_type(label: str | None) -> bool:
     return words_of(label or "") in ("wt", "wild type", "wildtype") or label == "+/+"
 
 
-def _rank(factor: Cells) -> tuple[bool, bool, int]:
+def _rank(factor: Cells) -> tuple[bool, bool, bool, int]:
     """Put what was done before what it was done to."""
     is_background = factor.is_headed(vocabulary.GENOTYPE) or is_wild_type(factor.control)
-    return not _baseline(factor), is_background, len(factor.levels)
+    return not _baseline(factor), is_background, not factor.has_untreated, len(factor.levels)
 
 
 def _in_order(factor: Cells) -> list[str]:
@@ -130,4 +130,9 @@ def _over_time(time: Cells, other: Cells | None) -> Iterator[Keys]:
             yield compare(other, sides) | {"name": name, "time": time.name}
     yield {"name": "Change over time", "time": time.name}
     if other:
-        yield from _effects(other)
+        # A group of one time only, such as the start that all share, differs by that time too.
+        n_times = {
+            level: len(set(time.codes[other.codes == code]))
+            for code, level in enumerate(other.levels)
+        }
+        yield from (keys for keys in _effects(other) if n_times.get(keys.get("case", "")) != 1)

@@ -9,7 +9,8 @@ from reportgen.readers.samples import vocabulary
 from reportgen.readers.samples.labels import control_of
 from reportgen.readers.samples.vocabulary import words_of
 
-_ENDING = r"(?:_S\d+.*|\.\D+)?"  # what a sequencer or an aligner adds
+_ENDING = r"(?:_S\d+.*|_L00\d.*|\.\D+)?"  # what a sequencer or an aligner adds
+_ACCESSION = r"GSM\d+_"  # what GEO puts before the names of files
 # Each takes the group from before a replicate's number or letter. The plainest that fits is used.
 _PATTERNS = [
     rf"(.+?){mark}{ending}$"
@@ -28,8 +29,11 @@ def group_pattern(names: Sequence[str]) -> tuple[str, list[str]] | None:
     """Return a pattern that cuts replicated groups out of the names, and the groups."""
     words = zip(*(re.findall(r"[^ _.-]*[ _.-]", name) for name in names), strict=False)
     shared = "".join(each[0] for each in takewhile(lambda each: len(set(each)) == 1, words))
+    start = re.escape(shared).replace("\\ ", " ")
+    if all(re.match(_ACCESSION, name) for name in names):
+        start = _ACCESSION
     for ending in _PATTERNS:
-        pattern = "^" + re.escape(shared).replace("\\ ", " ") + ending
+        pattern = f"^{start}{ending}"
         marks: dict[str, list[str]] = {}
         for name in names:
             if not (found := re.search(pattern, name)):
@@ -44,9 +48,9 @@ def group_pattern(names: Sequence[str]) -> tuple[str, list[str]] | None:
 
 
 def _are_replicates(group: str, marks: list[str], n_samples: int) -> bool:
-    """Times and doses are no replicates: they start at 0, run high, or follow a word like "day"."""
+    """Times, doses and lanes are none: they start at 0, run high, or follow a word like "day"."""
     last_word = (words_of(group).split() or [""])[-1]
-    if last_word in ("t", "d") or vocabulary.TIME.fullmatch(last_word):
+    if last_word in ("t", "d", "l") or vocabulary.TIME.fullmatch(last_word):
         return False
     return len(marks) > 1 and all(mark.isalpha() or 0 < int(mark) <= n_samples for mark in marks)
 

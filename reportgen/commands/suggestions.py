@@ -177,7 +177,7 @@ def _survival_pairs(cells: dict[str, Cells]) -> list[tuple[str, str]]:
 
 
 def _may_be_time(column: Cells) -> bool:
-    return column.natural_type == "numeric" and "age" not in column.heading.split()
+    return column.natural_type == "numeric" and not column.is_age
 
 
 def _shared_words(one: Cells, other: Cells) -> int:

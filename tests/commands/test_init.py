@@ -93,7 +93,35 @@ def test_the_suggestions_work_once_uncommented(tmp_path):
             crossed(1, genotype=["KO", "WT"], drug=["DMSO", "Akti", "Meki"]),
             ["Akti against DMSO", "Meki against DMSO", "KO against WT"],
         ),
+        (
+            crossed(3, x=["untreated", "DMSO", "A1"]),
+            ["A1 against DMSO", "untreated against DMSO"],
+        ),
+        (crossed(3, sexe="FM", x=["HFD", "chow"]), ["HFD against chow"]),
+        (crossed(3, x=["0", "30min", "2h"]), ["Change over time"]),
+        (
+            crossed(3, x=["Tag 7", "Tag 0", "Tag 14"]),
+            ["Tag 7 against Tag 0", "Tag 14 against Tag 0"],
+        ),
+        (
+            {
+                "x": each(["untreated", "mock", "mock", "flu", "flu"], 3),
+                "hours": each([0, 6, 24, 6, 24], 3),
+            },
+            ["Time course, flu against mock", "Change over time", "flu against mock"],
+        ),
+        (
+            crossed(3, disease=["healthy", "lupus"], x=["unstim", "IFN"]),
+            [
+                "IFN against unstim in healthy",
+                "IFN against unstim in lupus",
+                "Interaction: IFN against unstim, lupus against healthy",
+                "lupus against healthy in unstim",
+            ],
+        ),
         (crossed(3, Nachname=["Roe", "Doe", "Poe", "Moe"]), []),
+        (crossed(4, xyz=["Roe", "Doe"]), []),
+        ({"diagnosis": [*each(["healthy", "gout"], 5), "Roe's disease"]}, []),
     ],
 )
 def test_an_experiment_gets_the_comparisons_of_its_layout(tmp_path, columns, expected):
@@ -109,6 +137,13 @@ def test_groups_and_factors_are_cut_out_of_the_names(tmp_path):
     assert questions(spec)[2] == "Interaction: LPS against ctrl, KO against WT"
     table = read_study(load_spec(spec))[0].samples.table
     assert table.loc["liver_KO_LPS_rep2", ["genotype", "treatment"]].tolist() == ["KO", "LPS"]
+
+
+@pytest.mark.parametrize("form", ["GSM70{0}_{1}_{2}", "{1}{2}_L00{3}"])
+def test_accessions_and_lanes_are_no_part_of_a_group(tmp_path, form):
+    parts = enumerate(product(["ctrl", "kd"], "123", "12"))
+    spec = init(tmp_path, names=[form.format(i, *part) for i, part in parts])
+    assert questions(spec) == ["kd against ctrl"]
 
 
 def test_pairs_are_cut_out_of_the_names(tmp_path):

@@ -143,8 +143,8 @@ def plan_comparison(options: ComparisonOptions, index: int, samples: Samples) ->
     if len(bare.blocks) < len(units):
         assert subjects is not None
         notes.note(
-            f"averages the like samples of each {subjects.name}, since they are not independent: "
-            f"{len(units):,} samples give {len(bare.blocks):,} values"
+            f"averages the like samples of each subject ({subjects.name}), since they are not "
+            f"independent: {len(units):,} samples give {len(bare.blocks):,} values"
         )
     model, kept = _add_covariates(bare, table[covariates], units, variables, place, notes)
     if model.residual_df < 1:
@@ -184,9 +184,6 @@ class _Notes:
     def caution(self, clause: str) -> None:
         self.remarks += Remarks(cautions=(f"{quoted(self.name)} {clause}.",))
 
-    def advise(self, clause: str) -> None:
-        self.remarks += Remarks(advice=(f"{quoted(self.name)} {clause}.",))
-
     def leave_out(self, names: pd.Index, why: str, of: int | None = None) -> None:
         """Name the samples left out: as a caution where they are over a third `of` so many."""
         clause = f"leaves out {count(len(names), 'sample')} {why} ({listing(names, most=6)})"
@@ -199,7 +196,11 @@ class _Notes:
         self, added: tuple[str, ...], inseparable: tuple[str, ...], too_fine: tuple[str, ...]
     ) -> None:
         if added:
-            self.advise(f"allows for {listing(added)} by default; `covariates = []` would not")
+            advice = (
+                f"By default, comparisons allow for {listing(added)} where they can; one with "
+                "`covariates = []` does not."
+            )
+            self.remarks += Remarks(advice=(advice,))
         if inseparable:
             self.caution(
                 f"cannot be told apart from {listing(inseparable)}: what it compares was "

@@ -64,7 +64,7 @@ def add_defaults(
     """
     least_df = max(1, _LEAST_DF_LEFT * model.residual_df)
     added, inseparable, too_fine = [], [], []
-    for name in dict.fromkeys((*samples.batches, *samples.factors)):
+    for name in dict.fromkeys((*samples.batches, *samples.factors, *samples.influential)):
         if name not in table or table[name].nunique() == len(model.blocks):
             continue
         wider = with_covariate(model, encode(table[name]), units)

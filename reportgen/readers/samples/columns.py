@@ -114,6 +114,11 @@ class Cells:
     def control(self) -> str | None:
         return control_of(self.levels) if len(self.levels) <= MAX_LEVELS else None
 
+    @property
+    def has_untreated(self) -> bool:
+        """Whether its control is an experimenter's, like a vehicle and unlike "healthy"."""
+        return bool(vocabulary.UNTREATED.fullmatch(words_of(self.control or "")))
+
     @cached_property
     def all_numbers(self) -> bool:
         """Whether it holds numbers alone; "007" is a code, and a lone "-" among them is missing."""
@@ -149,12 +154,31 @@ class Cells:
             return 2 * sum(bool(re.search(r"\d", level)) for level in self.levels) > len(
                 self.levels
             )
-        return self.is_labelled(vocabulary.TIME_LABEL)
+        later = [words_of(level) for level in self.levels if level != "0"]
+        return bool(later) and all(map(vocabulary.TIME_LABEL.fullmatch, later))
 
-    @property
+    @cached_property
     def is_series(self) -> bool:
         """Whether it holds doses or times, which an experiment sets."""
-        return self.is_headed(vocabulary.DOSE, vocabulary.TIME) or self.is_time
+        if self.is_headed(vocabulary.DOSE, vocabulary.TIME) or self.is_time:
+            return True
+        # In any language, "Tag 0", "Tag 3", "Tag 7" start from nothing and do not count.
+        parts = [re.fullmatch(r"(\D*)(\d{1,4})(\D*)", level) for level in self.levels]
+        if self.all_numbers or not 2 < len(parts) <= FEW_VALUES or not all(parts):
+            return False
+        steps = sorted(int(part[2]) for part in parts if part)
+        is_one_unit = len({(part[1], part[3]) for part in parts if part}) == 1
+        return is_one_unit and steps[0] == 0 and steps[-1] >= 2 * len(steps) - 2
+
+    @cached_property
+    def is_sex(self) -> bool:
+        if len(self.levels) == 2 and self.is_labelled(vocabulary.SEX_LABEL):
+            return True
+        return self.is_headed(vocabulary.SEX)
+
+    @property
+    def is_age(self) -> bool:
+        return "age" in self.heading.split()
 
     @cached_property
     def natural_type(self) -> ColumnType:

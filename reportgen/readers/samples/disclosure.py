@@ -5,6 +5,7 @@ path or long number. This is judged from the values, and so holds in any languag
 only vouch that small groups are those of a design.
 """
 
+import re
 from collections.abc import Collection, Mapping
 
 import numpy as np
@@ -16,7 +17,14 @@ from reportgen.readers.samples import vocabulary
 from reportgen.readers.samples.columns import FEW_VALUES, Cells
 from reportgen.readers.samples.labels import is_contact, is_date
 from reportgen.readers.samples.names import is_path
-from reportgen.readers.samples.partitions import coincide, n_groups, nests, with_missing_apart
+from reportgen.readers.samples.partitions import (
+    coincide,
+    joint,
+    n_groups,
+    nests,
+    varies_within,
+    with_missing_apart,
+)
 
 FEWEST_PEOPLE = 3
 RARE = "other (rare)"
@@ -27,6 +35,8 @@ DROPPED = "rare values count as missing"
 BLURRED = "neighbouring numbers are shown as one"
 
 _MOST_SAMPLES_OF_ONE = 12
+_MOST_SAMPLES_OF_A_NAME = 24
+_LONGEST_ABBREVIATION = 4
 _MOST_READINGS = 6
 
 
@@ -36,9 +46,7 @@ def _may_name_people(cells: Cells, personal: Collection[Cells]) -> bool:
     Small groups could; and so could any that match those of a `personal` column, such as a date.
     """
     n_levels = len(cells.levels)
-    if n_levels < 2 or cells.sizes.max() < 2:
-        return False
-    if is_of_a_design(cells) or cells.is_headed(vocabulary.HOUSING):
+    if not _has_unexplained_groups(cells):
         return False
     if n_levels > 2 and cells.sizes.max() <= min(2 * n_levels, _MOST_SAMPLES_OF_ONE):
         return True
@@ -46,11 +54,37 @@ def _may_name_people(cells: Cells, personal: Collection[Cells]) -> bool:
     return any(coincide(other.codes, cells.codes) for other in twins)
 
 
+def _may_be_names(cells: Cells, traits: Collection[Cells]) -> bool:
+    """Tell larger groups that are spelt as names, unless `traits` such as sex differ in them."""
+    return (
+        _has_unexplained_groups(cells)
+        and cells.sizes.max() <= _MOST_SAMPLES_OF_A_NAME
+        and all(map(_is_spelt_as_name, cells.levels))
+        and not any(varies_within(trait.codes, joint(cells.codes)) for trait in traits)
+    )
+
+
+def _has_unexplained_groups(cells: Cells) -> bool:
+    if len(cells.levels) < 2 or cells.sizes.max() < 2:
+        return False
+    return not (is_of_a_design(cells) or cells.is_headed(vocabulary.HOUSING))
+
+
+def _is_spelt_as_name(label: str) -> bool:
+    """Tell "Berg", "van Berg, A.", "ANNA BERG" and scripts with no case from "liver" or "HeLa"."""
+    if any(map(str.isdigit, label)):
+        return False
+    words = re.findall(r"[^\W_]{2,}", label)
+    is_caseless = label.lower() == label.upper()
+    in_capitals = label.isupper() and len(label) > _LONGEST_ABBREVIATION
+    return bool(words) and (is_caseless or in_capitals or any(map(str.istitle, words)))
+
+
 def is_of_a_design(cells: Cells) -> bool:
     """Tell levels that are plainly conditions, or that the samples' names show anyway."""
     if cells.control or cells.is_series or all(len(level) == 1 for level in cells.levels):
         return True
-    if cells.is_headed(vocabulary.DESIGN, vocabulary.GENOTYPE, vocabulary.SEX):
+    if cells.is_sex or cells.is_headed(vocabulary.DESIGN, vocabulary.GENOTYPE):
         return not cells.why_unusable
     in_names = (fold(label) in fold(name) for name, label in cells.labels.items())
     return not cells.all_numbers and all(in_names)
@@ -66,7 +100,8 @@ class Disclosure:
         rest = [cells for name, cells in columns.items() if name not in vouched]
         suspects = [cells for cells in rest if cells.heads_subjects and len(cells.levels) > 1]
         people = None if subjects is None else pd.factorize(subjects)[0]
-        if subjects is None or not columns[str(subjects.name)].heads_subjects:
+        marker = None if subjects is None else columns.get(str(subjects.name))
+        if marker is None or not marker.heads_subjects:
             personal = [cells for cells in rest if cells.why_unusable in ("identifier", "date")]
             suspects += [
                 cells
@@ -75,6 +110,7 @@ class Disclosure:
                 and (people is None or nests(people, cells.codes))
             ]
         self._suspects = {cells.name: with_missing_apart(cells.codes) for cells in suspects}
+        self._staff = {name for name, cells in columns.items() if cells.is_headed(vocabulary.STAFF)}
         thorough = [
             codes
             for codes in self._suspects.values()
@@ -83,6 +119,13 @@ class Disclosure:
         self._readings = sorted(thorough, key=n_groups)[:_MOST_READINGS]
         if people is not None:
             self._readings.append(people)
+        # Spelling is weak evidence: it hides the labels and what goes with them, but no more.
+        traits = [cells for cells in columns.values() if cells.is_sex or cells.is_age]
+        for names in (cells for cells in rest if _may_be_names(cells, traits)):
+            codes = with_missing_apart(names.codes)
+            if people is None or nests(people, codes):
+                own = (cells.name for cells in rest if nests(codes, cells.codes))
+                self._suspects = dict.fromkeys(own, codes) | self._suspects
 
     def _is_shared(self, name: str, holders: Bools | Ints) -> bool:
         rows = np.flatnonzero(holders) if holders.dtype == bool else holders
@@ -102,7 +145,8 @@ class Disclosure:
         hidden = [
             level
             for level in column.dropna().unique()
-            if is_date(level)
+            if name in self._staff
+            or is_date(level)
             or is_path(level)
             or is_contact(level)
             or not self._is_shared(name, (column == level).to_numpy())

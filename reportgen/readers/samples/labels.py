@@ -44,16 +44,19 @@ def control_of(labels: Iterable[str]) -> str | None:
     return found[0] if best and len(found) == 1 else None
 
 
-def _control_rank(label: str) -> int:
-    """Count the signs, so that "WT vehicle" comes before "KO vehicle"."""
+def _control_rank(label: str) -> float:
+    """Count the signs, so that "WT vehicle" comes before "KO vehicle".
+
+    A vehicle went through all but the treatment, so it comes before "untreated".
+    """
     words = words_of(label)
     if label.strip() in ("-", "+/+") or vocabulary.WEAK_CONTROL.fullmatch(words):
         return 1
     plain = (vocabulary.UNTREATED, vocabulary.CONTROL)
     if any(pattern.fullmatch(words) for pattern in plain):
         signs = sum(any(pattern.fullmatch(word) for pattern in plain) for word in words.split())
-        return 2 * max(signs, 1) + 1
-    return 2 * bool(vocabulary.FIRST_STAGE.fullmatch(words))
+        return 2 * max(signs, 1) + (0.5 if words.startswith(("un", "parental")) else 1)
+    return 2.0 * bool(vocabulary.FIRST_STAGE.fullmatch(words))
 
 
 def missing_labels(uses: Counter[str], heading: str) -> set[str]:
@@ -76,15 +79,16 @@ def missing_labels(uses: Counter[str], heading: str) -> set[str]:
 
 def missing_codes(numbers: Floats) -> list[float]:
     """Return the codes such as -999 that lie where no measurement of the column does."""
-    distinct = np.unique(numbers)
+    distinct, uses = np.unique(numbers, return_counts=True)
     is_code = np.array([bool(_CODE.fullmatch(f"{value:g}")) for value in distinct], bool)
     rest = distinct[~is_code]
     if len(rest) < 2:
         return []
 
     def is_out_of_place(code: float) -> bool:
-        if code == -1:
-            return bool(rest[0] >= 2 and len(rest) > 3)
+        if code == -1:  # among equally replicated times, it is the day before
+            is_laid_out = uses.min() > 1 and uses.max() <= uses.min() + 1
+            return bool(rest[0] >= 2 and len(rest) > 3 and not is_laid_out)
         is_far = abs(code) > _FAR * np.abs(rest).max() and abs(code) > 9
         return bool(is_far or code < 0 <= rest[0])
 

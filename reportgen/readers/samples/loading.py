@@ -53,7 +53,8 @@ def describe_samples(
 
     structure = find_structure(
         cells,
-        Likeness(values, everyone.get_indexer(kept)) if options.subject is None else None,
+        Likeness(values, everyone.get_indexer(kept)),
+        seek_subjects=options.subject is None,
         compared=named.compared,
         modelled=named.modelled,
         roles=named.roles,
@@ -84,6 +85,7 @@ def describe_samples(
         technical=tuple(name for name in structure.technical if name in table),
         batches=tuple(name for name in structure.batches if name in groups),
         factors=tuple(name for name in structure.factors if name in groups),
+        influential=tuple(name for name in structure.influential if name in groups),
         is_experiment=bool(structure.factors),
         masked=typed.masked,
     )

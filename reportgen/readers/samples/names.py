@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from itertools import takewhile
+from itertools import combinations, takewhile
 
 from reportgen.levels import fold
 
@@ -22,6 +22,9 @@ _SEQUENCER_SUFFIX = re.compile(r"\.(s\d+|[acgt]{6,}|l00\d)(\.l\d+)?(\.r?[12])?(\
 _PROBED = 7  # names that are searched for what may surround them all
 _LONGEST_PROBE = 200
 
+# The forms that a matrix's name may take, and the form of a table's.
+_Rule = tuple[Callable[[str], list[str]], Callable[[str], str]]
+
 
 def match_samples(
     names: Sequence[str], others: Iterable[str], *, numbered: bool = False
@@ -29,22 +32,40 @@ def match_samples(
     """Pair a matrix's names with those of a table, where each fits exactly one of the other side.
 
     Equal names pair first; then the rest are tried under ever looser rules. If that pairs few,
-    one side may have a prefix or suffix throughout. "S1" is "1" only if the table is known to be
+    one side may have a prefix or suffix throughout, or the matrix's names may each hold one of
+    the table's among other words. "S1" is "1" only if the table is known to be
     `numbered` by sample: any table can have a column that counts its rows.
     """
     free = list(dict.fromkeys(other for other in others if other))
-    pairs = _match_by_rules(names, free)
+    pairs = _match_by_rules(names, free, _RULES)
     enough = max(2, min(len(names), len(free)) / 2)
     if len(pairs) < enough:
         affixed = _match_by_affixes(names, free, numbered)
-        return affixed if len(affixed) >= enough else pairs
+        if len(affixed) >= enough:
+            return affixed
+        if len(free) >= len(names) > 2 and len(held := _match_by_words(names, free)) == len(names):
+            return held
     return pairs
 
 
-def _match_by_rules(names: Sequence[str], free: Sequence[str]) -> dict[str, str]:
+def _match_by_words(names: Sequence[str], others: Sequence[str]) -> dict[str, str]:
+    """Pair "GSM123_ko_1" with "ko_1". As the rule is loose, every name must find its own."""
+    return _match_by_rules(names, others, [(_runs_of_words, _as_in_r)])
+
+
+def _runs_of_words(name: str) -> list[str]:
+    """Return each run of a name's words that is more than a number, longest first."""
+    words = _as_submitted(name[-_LONGEST_PROBE:]).split(".")
+    runs = (".".join(words[a:b]) for a, b in combinations(range(len(words) + 1), 2))
+    return sorted((run for run in runs if re.search(r"[^\d.]", run)), key=len, reverse=True)
+
+
+def _match_by_rules(
+    names: Sequence[str], free: Sequence[str], rules: Sequence[_Rule]
+) -> dict[str, str]:
     listed = set(free)
     pairs = {name: name for name in names if name in listed}
-    for forms_of_name, form_of_other in _RULES:
+    for forms_of_name, form_of_other in rules:
         taken = set(pairs.values())
         left = [name for name in names if name not in pairs]
         if not left:
@@ -115,6 +136,16 @@ def _within(long: dict[str, str], short: dict[str, str], numbered: bool) -> list
         {long[whole]: name for form, name in short.items() if (whole := a + form + b) in long}
         for a, b in sorted(affixes)
     ]
+
+
+def stems_of(names: Sequence[str]) -> list[str]:
+    """Return names without their last part: "ko2" of "ko2_L001", "ko2_b" or "ko2b"."""
+    stems = [_as_submitted(name) for name in names]
+    if len(set(stems)) < len(stems):
+        return stems
+    shared = _n_shared([stem.split(".")[::-1] for stem in stems])
+    cores = (stem.rsplit(".", shared)[0] for stem in stems)
+    return [re.sub(r"\.+[^.]+$|(?<=\d)[a-z]$", "", core) for core in cores]
 
 
 def natural_key(name: str) -> tuple[list[str | tuple[int, str]], str]:
@@ -197,7 +228,7 @@ def _accessions(name: str) -> list[str]:
     return re.findall(r"^gsm\d+(?=\.)", form)
 
 
-_RULES: list[tuple[Callable[[str], list[str]], Callable[[str], str]]] = [
+_RULES: list[_Rule] = [
     (lambda name: [fold(name)], fold),
     (lambda name: [_as_in_r(name)], _as_in_r),
     (_file_stems, _as_in_r),

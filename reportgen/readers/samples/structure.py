@@ -9,9 +9,10 @@ import numpy as np
 from reportgen.arrays import Ints
 from reportgen.readers.samples import vocabulary
 from reportgen.readers.samples.columns import Cells
+from reportgen.readers.samples.disclosure import FEWEST_PEOPLE
 from reportgen.readers.samples.likeness import Likeness
 from reportgen.readers.samples.names import natural_key
-from reportgen.readers.samples.partitions import coincide, joint, n_groups, nests
+from reportgen.readers.samples.partitions import coincide, joint, n_groups, nests, varies_within
 from reportgen.readers.samples.subjects import Subjects, find_subjects
 from reportgen.readers.samples.vocabulary import words_of
 
@@ -22,6 +23,8 @@ _FILLED = 0.75  # the share of a crossed design's cells that must hold samples
 _MOST_REPLICATES = 15
 _LARGEST_EXPERIMENT = 100  # of a single factor
 _MOST_OTHER_COLUMNS = 2
+_MOST_BESIDE_RARE = 4  # replicates in the other groups, where one group has only one or two
+_MOVES_MOST_GENES = 0.15  # the median gene's correlation within levels
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,24 +34,29 @@ class Structure:
     subjects: Subjects | None  # only where they were searched for
     factors: tuple[str, ...]  # the main one first; none in a cohort
     replicates: tuple[str, ...]  # columns that only number the samples of each group
+    influential: tuple[str, ...]  # other columns that move most genes within the compared groups
 
 
 def find_structure(
     columns: Mapping[str, Cells],
-    likeness: Likeness | None,
+    likeness: Likeness,
     *,
+    seek_subjects: bool,
     compared: Collection[str] = (),
     modelled: Collection[str] = (),
     roles: Collection[str] = (),
     has_follow_up: bool = False,
 ) -> Structure:
-    """Recognise the layout. Subjects are searched for only with a `likeness`.
+    """Recognise the layout.
 
     The spec compares by the `compared` columns, has put the `modelled` ones in some model, and has
     given `roles` to others, such as the subject and the follow-up.
     """
     free = {name: columns[name] for name in sorted(columns, key=natural_key) if name not in roles}
-    batches = [name for name, cells in free.items() if _is_batch(cells)]
+    asked = [columns[name] for name in compared]
+    batches = [
+        name for name, cells in free.items() if _is_batch(cells) or _dates_groups(cells, asked)
+    ]
     technical = [name for name, cells in free.items() if name in batches or _is_technical(cells)]
     rest = {name: cells for name, cells in free.items() if name not in technical}
     ranked = sorted(
@@ -58,7 +66,7 @@ def find_structure(
     groupings = {name: columns[name] for name in compared}
     groupings |= {cells.name: cells for cells in ranked[:_MOST_GROUPINGS]}
     subjects = None
-    if likeness:
+    if seek_subjects:
         subjects = find_subjects(rest.values(), groupings, compared, modelled, likeness)
     if subjects:
         rest = {name: cells for name, cells in rest.items() if name != subjects.column}
@@ -72,7 +80,17 @@ def find_structure(
     if has_follow_up or not _is_experiment(design, others):
         design = []
     factors = tuple(cells.name for cells in design)
-    return Structure(tuple(technical), tuple(batches), subjects, factors, tuple(replicates))
+    known = [*asked, *design, *(columns[name] for name in batches)]
+    # In a cohort, a subtype or a stage may be what the compared groups cause.
+    unknown = [
+        cells
+        for cells in others
+        if cells not in known and (design or not cells.is_headed(vocabulary.DESIGN))
+    ]
+    influential = _influential(unknown, asked, known, likeness)
+    return Structure(
+        tuple(technical), tuple(batches), subjects, factors, tuple(replicates), influential
+    )
 
 
 def rank_as_design(cells: Cells) -> tuple[bool, int, int]:
@@ -83,7 +101,7 @@ def rank_as_design(cells: Cells) -> tuple[bool, int, int]:
 
 def is_incidental(cells: Cells) -> bool:
     """Tell a factor that an experiment allows for, but was not done to learn about."""
-    return cells.is_headed(vocabulary.SEX, vocabulary.HOUSING)
+    return cells.is_sex or cells.is_headed(vocabulary.HOUSING)
 
 
 def only_counts(cells: Cells) -> bool:
@@ -112,6 +130,39 @@ def _is_batch(cells: Cells) -> bool:
     return is_layout or is_repeat or cells.is_labelled(vocabulary.BATCH_LABEL)
 
 
+def _dates_groups(cells: Cells, asked: list[Cells]) -> bool:
+    """Tell a column, whatever its heading, that gives each compared group a date of its own."""
+    if cells.why_unusable != "date" or cells in asked or cells.sizes.min() < 2:
+        return False
+    return any(not other.is_series and coincide(cells.codes, other.codes) for other in asked)
+
+
+def _influential(
+    unknown: list[Cells], asked: list[Cells], known: list[Cells], likeness: Likeness
+) -> tuple[str, ...]:
+    """Find batches under any heading, and uneven factors, by what they do to the median gene.
+
+    The `known` columns are in the model anyway, and the `asked` ones are among them.
+    """
+    groups = [cells for cells in asked if _is_grouping(cells)]
+    if not groups:
+        return ()
+    crossing = [
+        cells
+        for cells in unknown
+        if (_is_grouping(cells) or cells.why_unusable == "date")
+        and len(cells.levels) <= min(_MOST_LEVELS, len(cells.codes) / 3)
+        and cells.codes.min() >= 0
+        and varies_within(cells.codes, _cells_of(groups))
+    ]
+    alike = _cells_of([cells for cells in known if cells in groups or cells not in asked])
+    return tuple(
+        cells.name
+        for cells in crossing[:_MOST_GROUPINGS]
+        if likeness.within(cells.codes, alike) >= _MOVES_MOST_GENES
+    )
+
+
 def _is_technical(cells: Cells) -> bool:
     return cells.is_headed(vocabulary.TECHNICAL) and not cells.why_unusable
 
@@ -121,7 +172,7 @@ def _is_grouping(cells: Cells) -> bool:
         return False
     if cells.is_series:
         return len(cells.levels) <= min(_MOST_STEPS, cells.sizes.sum() / 2)
-    if cells.is_coarse_scale and "age" not in cells.heading.split():
+    if cells.is_coarse_scale and not cells.is_age:
         return False
     is_few = len(cells.levels) <= min(_MOST_LEVELS, (cells.sizes.sum() + 1) / 2)
     return is_few and cells.natural_type == "categorical"
@@ -151,10 +202,19 @@ def _crossed(groupings: list[Cells]) -> list[Cells]:
 
 
 def _crosses(design: list[Cells], other: Cells) -> bool:
-    """Tell whether most combinations occur, each about as often."""
-    cells = _cells_of(design)
-    sizes = np.bincount(joint(cells, other.codes))
-    is_filled = len(sizes) >= _FILLED * n_groups(cells) * len(other.levels)
+    """Tell whether most combinations occur, each about as often.
+
+    A start that the others share, such as "untreated" at time 0, has no part in the crossing.
+    """
+    cells, codes = _cells_of(design), other.codes
+    if len(other.levels) > 2 and (other.is_series or any(each.is_series for each in design)):
+        both = joint(cells, codes)
+        size, *margins = (np.bincount(each)[each] for each in (both, cells, joint(codes)))
+        is_apart = (size == margins[0]) & (size == margins[1])
+        if len(np.unique(both[is_apart])) == 1 and n_groups(cells) > 2:
+            cells, codes = cells[~is_apart], codes[~is_apart]
+    sizes = np.bincount(joint(cells, codes))
+    is_filled = len(sizes) >= _FILLED * n_groups(cells) * n_groups(codes)
     return bool(is_filled and sizes.max() <= 2 * sizes.min() + 1)
 
 
@@ -177,21 +237,21 @@ def _is_experiment(design: list[Cells], columns: list[Cells]) -> bool:
     others = [
         column for column in columns if not column.why_unusable and not nests(cells, column.codes)
     ]
-    has_ages = any(
-        "age" in column.heading.split() and len(column.levels) > len(cells) / 4 for column in others
-    )
+    has_ages = any(column.is_age and len(column.levels) > len(cells) / 4 for column in others)
     is_set = any(map(_is_set, design))
     n_factors = sum(not is_incidental(column) for column in design)
     if is_even and is_set and (n_factors > 1 or len(cells) <= _LARGEST_EXPERIMENT):
         return True
-    if has_ages or len(others) > _MOST_OTHER_COLUMNS:
+    rarest, commonest = design[0].sizes.min(), design[0].sizes.max()
+    has_rare_group = not is_set and rarest < FEWEST_PEOPLE and commonest > _MOST_BESIDE_RARE
+    if has_ages or has_rare_group or len(others) > _MOST_OTHER_COLUMNS:
         return False
     return bool(sizes.mean() <= _MOST_REPLICATES or (is_even and n_factors > 1))
 
 
 def _is_set(factor: Cells) -> bool:
     """Tell levels that an experimenter gave the samples."""
-    if factor.is_series or vocabulary.UNTREATED.fullmatch(words_of(factor.control or "")):
+    if factor.is_series or factor.has_untreated:
         return True
     words = (factor.heading, *map(words_of, factor.levels))
     return bool(factor.control) and any(map(vocabulary.INTERVENTION.fullmatch, words))

@@ -6,13 +6,16 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from reportgen.arrays import Ints
 from reportgen.errors import SPEC, Fault, InputError
 from reportgen.readers.samples import vocabulary
 from reportgen.readers.samples.columns import Cells
+from reportgen.readers.samples.files import Column
 from reportgen.readers.samples.labels import is_contact
 from reportgen.readers.samples.likeness import Likeness
+from reportgen.readers.samples.names import stems_of
 from reportgen.readers.samples.partitions import (
     coincide,
     joint,
@@ -21,6 +24,8 @@ from reportgen.readers.samples.partitions import (
     varies_within,
     with_missing_apart,
 )
+
+IN_NAMES = "start of the name"  # stands for a column, where only the samples' names show repeats
 
 _MOST_REPEATS = 12
 _MOST_CONDITIONS = 48
@@ -64,7 +69,8 @@ def find_subjects(
 ) -> Subjects | None:
     """Return the subjects that one of the `columns` marks, but for those `modelled` otherwise.
 
-    `groupings` are the columns that may be part of the design, those `compared` among them.
+    Failing those, the samples' names may mark them. `groupings` are the columns that may be part
+    of the design, those `compared` among them.
     """
     repeating = [cells for cells in columns if len(cells.levels) > 1 and cells.sizes.max() > 1]
     candidates = [
@@ -90,7 +96,14 @@ def find_subjects(
     for column in rest:
         if column.is_doubtful():
             raise UnclearSubjectError(column.cells.name)
-    return None
+    if not compared:
+        return None
+    stems = _stems(groupings[next(iter(compared))].column.cells.index)
+    return _Candidate(stems, repeating, groupings, compared, likeness).as_hinted()
+
+
+def _stems(names: pd.Index) -> Cells:
+    return Cells(IN_NAMES, Column(pd.Series(stems_of(list(names)), names, dtype="str"), SPEC))
 
 
 class _Candidate:
@@ -146,7 +159,7 @@ class _Candidate:
         cells = self.cells
         if len(cells.levels) < 2 or cells.why_unusable not in (None, "identifier"):
             return False
-        if cells.control or cells.is_series or cells.is_headed(vocabulary.SEX):
+        if cells.control or cells.is_series or cells.is_sex:
             return False
         if cells.is_headed(vocabulary.LIBRARY_TAG) or cells.is_labelled(vocabulary.BASES):
             return False
@@ -167,9 +180,8 @@ class _Candidate:
         varying = self._varying(self.codes)
         if not (cells.is_counter and varying) or self._constant(self.codes):
             return whole
-        is_inborn = any(
-            self.others[name].is_headed(vocabulary.SEX, vocabulary.GENOTYPE) for name in varying
-        )
+        crossed = (self.others[name] for name in varying)
+        is_inborn = any(other.is_sex or other.is_headed(vocabulary.GENOTYPE) for other in crossed)
         if is_inborn or cells.is_headed(vocabulary.ANIMAL):
             return self._as_counted()
         return whole
@@ -197,6 +209,14 @@ class _Candidate:
         is_shown = not needed or (needed < 1 and self._likeness(self.codes) >= needed)
         return Subjects(cells.name, self.codes) if is_shown else None
 
+    def as_hinted(self) -> Subjects | None:
+        """Go by the values alone: nobody wrote these labels down as a column."""
+        if self.cells.sizes.max(initial=0) < 2 or not self.may_mark_subjects():
+            return None
+        needed = max(_CODED, _to_pair(self.codes)) if self._is_crossed() else _STRONG
+        is_shown = n_groups(self.codes) >= 4 and self._likeness(self.codes) >= needed
+        return Subjects(self.cells.name, self.codes) if is_shown else None
+
     def is_doubtful(self) -> bool:
         """Tell equal sets within the compared groups, too alike to be taken as independent."""
         sizes = self.cells.sizes
@@ -213,9 +233,11 @@ class _Candidate:
         found, best = None, 0.0
         for within in readings:
             codes = joint(self.codes, *(self.others[name].codes for name in within))
-            if not 3 <= n_groups(codes) < len(codes):
+            if n_groups(codes) == len(codes):
                 continue
-            if self._filled(codes):
+            if n_groups(codes) < 3:
+                needed = np.inf
+            elif self._filled(codes):
                 needed = _STRONG if is_replicate else _to_pair(codes)
             else:
                 needed = _STRONG if self._varying(codes) else _CODED

@@ -42,7 +42,7 @@ class Typer:
         self.types = dict.fromkeys(self.levels, "categorical")
         self.types |= {named.spelling[name]: kind for name, kind in options.types.items()}
         self.roles = (*named.roles, *([structure.subjects.column] if structure.subjects else []))
-        self.layout = (*structure.factors, *structure.batches)
+        self.layout = (*structure.factors, *structure.batches, *structure.influential)
         self.listed = named.under("samples.variables")
         self.reasons = {name: self._why_no_variable(name) for name in self.cells}
 

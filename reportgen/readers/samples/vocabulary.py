@@ -49,11 +49,12 @@ REPLICATE = _ending_in(r"(bio|tech)?(rep|repl|replicate)|repeat|replica|replikat
 CODED = _ending_in(r"cluster|group|site")
 HOUSING = _ending_in(r"cage|litter|tank|pen|clutch|well|tray|pot|block")
 
+STAFF = _ending_in("operator|technician")
 _STEP = r"scan\w*|hyb\w*|seq|sequencing|prep\w*|extraction|isolation|processing|library|run|array"
 BATCH = re.compile(
     rf"(.* )?\w*batch{_NUMBER}|batch \w+|date|datum|fecha|lote?|lotto|charge|партия|批次|バッチ"
     r"|(.* )?(data ?set|plate|lane|flow ?cell|slide|run|lab|laboratory|cent(er|re)|platform"
-    rf"|instrument( model)?|sequencer|scanner|operator|technician){_NUMBER}"
+    rf"|instrument( model)?|sequencer|scanner){_NUMBER}|{STAFF.pattern}"
     rf"|(bead ?|sentrix ?)?chip{_NUMBER}|sentrix{_NUMBER}|(tmt ?)?plex|read length|avg spot len"
     rf"|(.* )?({_STEP}) ?(date|day|kit|round|pool|layout|type|protocol|method|selection)"
     rf"|(date|day) of ({_STEP})|library prep\w*"
@@ -77,6 +78,7 @@ INTERVENTION = _holding(r"treatment|treated|drug|compound|agent|diet|stimul\w*|k
 
 # These are matched in full against `words_of` a label.
 ONE_SAMPLE = re.compile(r"sam[ned][a-z]?\d+|[sed]r[sx]\d+|gsm\d+")  # accessions, unlike a run's
+SEX_LABEL = re.compile(r"[fmwмж男女]|(fe)?male|(wo)?man")
 BASES = re.compile(r"[acgt ]{6,}")
 UNTREATED = _holding(
     r"un ?(treated|stim\w*|infected|induced|exposed)|vehicle|veh|dmso|pbs|saline|etoh|mock|sham"

@@ -10,9 +10,9 @@ from reportgen.spec.comparison import ComparisonOptions
 from reportgen.spec.samples import SampleOptions
 
 
-def describe(columns, values=None, compare=None, **keys):
+def describe(columns, values=None, compare=None, names=None, **keys):
     """Return `Samples` and its remarks; `compare` is a column, or the keys of a comparison."""
-    names = [f"S{i + 1}" for i in range(len(next(iter(columns.values()))))]
+    names = names or [f"S{i + 1}" for i in range(len(next(iter(columns.values()))))]
     cells = pd.DataFrame({"sample": names, **columns}).astype(str)
     matrix = Matrix("m.tsv", np.zeros((1, len(names))), ["g"], names)
     joined = join_samples(matrix, [[SampleSheet("s.tsv", cells)]])

@@ -69,10 +69,33 @@ def test_people_are_counted_and_not_samples():
 
 
 def test_large_groups_that_match_a_date_or_a_number_may_be_people_too():
-    columns = {"group": ["a", "b"] * 12, "naam": each(["Roe", "Doe"], 12)}
-    assert "Roe" in held(*describe(columns, compare="group"))
+    columns = {"group": ["a", "b"] * 12, "naam": each(["roe", "doe"], 12)}
+    assert "roe" in held(*describe(columns, compare="group"))
     columns["geboren"] = each(["10-mrt-50", "11-okt-51"], 12)
-    assert "Roe" not in held(*describe(columns, compare="group"))
+    assert "roe" not in held(*describe(columns, compare="group"))
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["Roe", "Doe"],
+        ["van Roe, J.", "de Doe, A.", "Poe, E."],
+        ["山田", "佐藤"],
+        ["DUPONT", "MARTIN"],
+    ],
+)
+def test_a_few_people_with_many_samples_each_are_not_named_nor_are_their_traits(names):
+    columns = {"group": ["a", "b"] * 12, "xyz": each(names, 24 // len(names))}
+    columns["abc"] = each([147, 183, 191][: len(names)], 24 // len(names))
+    text = held(*describe(columns, compare="group"))
+    assert not [value for value in (*names, "147", "183") if value in text]
+
+
+def test_groups_that_hold_both_sexes_are_no_people_but_an_operator_is_one():
+    columns = {"group": GROUPS, "xyz": ["Leber", "Niere"] * 12, "abc": list("FFMM") * 6}
+    text = held(*describe(columns | {"operator": ["roe", "doe", "doe"] * 8}, compare="group"))
+    assert "Leber" in text
+    assert "doe" not in text
 
 
 def test_a_small_experiment_keeps_its_labels_and_its_model():

@@ -167,3 +167,20 @@ def test_a_row_for_each_run_or_file_counts_once(tmp_path):
 def test_a_heading_that_two_columns_share_is_never_guessed(tmp_path):
     table = text_of([["id", "arm", "arm"], *zip(NAMES, "aabb", "abab", strict=True)])
     assert 'Did you mean "arm (' in refusal(read, tmp_path, table=table, variables="arm")
+
+
+@pytest.mark.parametrize("form", ["GSM70{0}_{1}", "F{0}: Sample, {1}", "[{0}] {1}.raw.PG.Quantity"])
+def test_a_name_is_found_among_words_that_differ_by_sample(form):
+    listed = ["ko_1", "ko_1_LPS", "ko_11", "wt_1"]
+    names = [form.format(i, name) for i, name in enumerate(listed)]
+    assert match_samples(names, listed[::-1]) == dict(zip(names, listed, strict=True))
+    assert match_samples(names, [*listed[:3], "other"]) == {}
+
+
+def test_a_sequencers_number_is_no_name_of_a_sample():
+    assert match_samples(["ko_a_S1", "ko_b_S2", "wt_S3"], ["S3", "S2", "S1"]) == {}
+
+
+def test_the_day_before_is_no_code_for_a_missing_value():
+    days = [-1, 2, 7, 14, 28] * 3
+    assert describe({"day": days}, compare={"time": "day"})[0].table["day"].count() == 15

@@ -4,7 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from reportgen.analyses.comparisons.design import plan_comparison
 from reportgen.readers.samples.likeness import Likeness
+from reportgen.spec.comparison import ComparisonOptions
 from tests.readers.made import refusal
 from tests.readers.samples.made import alike_within, describe, each
 
@@ -173,3 +175,47 @@ def test_the_layout_of_real_tables(data, table, subject, batches, factors):
     samples = describe(cells.iloc[:, 1:].to_dict("list"))[0]
     found = None if samples.subjects is None else samples.subjects.name
     assert (found, samples.batches, set(samples.factors)) == (subject, batches, factors)
+
+
+UNEVEN = {"group": each(["ctrl", "x"], 10), "xyz": [*"p" * 8, *"qqpp", *"q" * 8]}
+
+
+@pytest.mark.parametrize("labels", [("p", "q"), (1, 2), ("04.03.2021", "09.06.2021")])
+@pytest.mark.parametrize(
+    ("correlation", "share", "is_allowed_for"), [(0.4, 1, True), (0, 1, False), (0.9, 0.1, False)]
+)
+def test_an_uneven_column_that_moves_most_genes_is_allowed_for(
+    labels, correlation, share, is_allowed_for
+):
+    columns = UNEVEN | {"xyz": [labels[label == "q"] for label in UNEVEN["xyz"]]}
+    samples = describe(columns, alike_within(UNEVEN["xyz"], correlation, share=share), "group")[0]
+    design = plan_comparison(ComparisonOptions(name="c", variable="group"), 0, samples)
+    assert (design.covariates, samples.subjects) == (("xyz",) * is_allowed_for, None)
+    assert "2021" not in samples.table.to_csv()
+
+
+def test_a_cohorts_subtype_is_not_allowed_for_unasked():
+    columns = {"group": UNEVEN["group"], "subtype": UNEVEN["xyz"], "age": range(30, 70, 2)}
+    assert describe(columns, alike_within(UNEVEN["xyz"], 0.4), "group")[0].influential == ()
+
+
+def test_a_date_for_each_group_is_a_batch_under_any_heading():
+    columns = {"group": GROUPS, "xyz": each(["04.03.2021", "09.06.2021"], 6)}
+    assert describe(columns, compare="group")[0].batches == ("xyz",)
+
+
+@pytest.mark.parametrize("form", ["{}_L00{}", "{}-{}.bam", "{}_S7_L00{}_R1_001", "{}_{}_liver"])
+def test_repeats_that_only_the_names_show_are_one_subject_if_the_values_agree(form):
+    libraries = each(["a1", "a2", "a3", "b1", "b2", "b3"], 2)
+    names = [form.format(library, 1 + i % 2) for i, library in enumerate(libraries)]
+    for correlation, expected in ((0.8, numbered(libraries)), (0.1, None)):
+        values = alike_within(libraries, correlation)
+        assert subjects_of({"group": GROUPS}, values, names=names) == expected
+
+
+def test_pairs_that_only_the_names_show_are_pairs_if_the_values_agree():
+    people = each(["k3", "k7", "k8", "k12", "k20", "k31"], 2)
+    columns = {"group": ["pre", "post"] * 6}
+    names = [f"{person}_{i % 2 + 1}" for i, person in enumerate(people)]
+    assert subjects_of(columns, alike_within(people, 0.5), names=names) == numbered(people)
+    assert subjects_of(columns, alike_within(people, 0), names=names) is None
