@@ -195,6 +195,8 @@ def schema() -> None:
 def main() -> None:
     # Builds run BLAS on one thread; saying so before it loads saves starting the others.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    # Arrow's own allocator holds on to what it has freed, which NumPy cannot then use.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     # Importing makes many objects that live to the end, and the default walks them often.
     gc.set_threshold(200_000, 50, 100)
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
