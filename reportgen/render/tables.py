@@ -5,15 +5,18 @@ import math
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import xlsxwriter
 
+from reportgen.arrays import Floats
 from reportgen.document import Export
 
 SHEET_ROWS = 2_000
-_CELLS_AT_ONCE = 1_000_000
+_WIDE = 100  # columns; a table with more is a matrix, and gets no sheet
+_CELLS_AT_ONCE = 2_000_000
 # What a spreadsheet would run: =, @, or signs before an operand. "-/-" and "+" are not formulas.
 _FORMULA = r"^\s*(=|@|[+-][\s+-]*[^\s/+-])"
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
@@ -23,13 +26,27 @@ def tsv_chunks(data: pd.DataFrame) -> Iterator[bytes]:
     """Yield a table as tab-separated UTF-8, a gap as an empty cell."""
     header = _text_cells(pa.array(map(str, data.columns), pa.string()))
     yield "\t".join(header.to_pylist()).encode() + b"\n"
-    columns = [_as_array(column) for _, column in data.items()]
-    step = max(1, _CELLS_AT_ONCE // len(columns))
+    # A matrix has too many columns to take one by one, and few enough values to write each once.
+    labels = len(data.columns)
+    if len(data.columns) > _WIDE:
+        labels = int(np.flatnonzero(data.dtypes != "float64").max(initial=-1)) + 1
+    columns = [_as_array(column) for _, column in data.iloc[:, :labels].items()]
+    matrix = data.iloc[:, labels:].to_numpy(float)
+    step = max(1, _CELLS_AT_ONCE // len(data.columns))
     for start in range(0, len(data), step):
         cells = [column.slice(start, step).cast(pa.string()) for column in columns]
+        cells += [_joined_rows(matrix[start : start + step])] if matrix.size else []
         lines = pc.binary_join_element_wise(*cells, "\t", null_handling="replace")
         yield pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")[0].as_buffer()
         yield b"\n"
+
+
+def _joined_rows(matrix: Floats) -> pa.Array:
+    coded = pa.array(matrix.ravel()).dictionary_encode()
+    written = pa.array(coded.dictionary.to_numpy(), from_pandas=True).cast(pa.string())
+    cells = written.fill_null("").take(coded.indices)
+    starts = np.arange(0, matrix.size + 1, matrix.shape[1], dtype=np.int32)
+    return pc.binary_join(pa.ListArray.from_arrays(starts, cells), "\t")
 
 
 def _as_array(column: pd.Series) -> pa.Array:
@@ -55,7 +72,7 @@ def workbook(exports: Sequence[Export]) -> bytes:
     sheets = {
         export.name: export.data if export.sheet is True else export.data[export.sheet]
         for export in exports
-        if export.sheet is not False
+        if export.sheet is not False and len(export.data.columns) <= _WIDE
     }
     totals = {export.name: len(export.data) for export in exports}
     contents = pd.DataFrame(

@@ -29,20 +29,27 @@ _COLUMNS = 2048  # of that product at a time, so that it stays in the cache
 _NONE = -2.0  # below any similarity
 
 
-def average_linkage(rows: Floats, *, inverse: bool = False, workers: Workers = SERIAL) -> Floats:
+def average_linkage(
+    rows: Floats, *, inverse: bool = False, overwrite: bool = False, workers: Workers = SERIAL
+) -> Floats:
     """Return the average-linkage tree on 1 - r, or on 1 + r if `inverse`.
 
     Parameters
     ----------
     rows
         Items x samples; each row centred and of unit length, or all zero.
+    overwrite
+        Whether `rows` may serve as working space, which spares a copy of them.
 
     Returns
     -------
     SciPy's linkage matrix. Row i makes node n + i, and holds its two children, its height and
     its size. Heights never fall. Ties are settled by the order of the rows alone.
     """
-    clusters = _Clusters(rows, -1.0 if inverse else 1.0)
+    clusters = _Clusters(
+        np.array(rows, np.float64, order="C", copy=None if overwrite else True),
+        -1.0 if inverse else 1.0,
+    )
     # Each pair needs one of its two members to have seen it: the later one.
     workers.map(
         lambda block: clusters.search(np.arange(block.start, block.stop), block.stop),
@@ -84,7 +91,7 @@ class _Clusters:
         n, n_samples = rows.shape
         self.sign = sign
         self.rounding = (n_samples + 3) * 2.0**-24  # the most a float32 similarity can be out
-        self.means = np.array(rows, np.float64, order="C")
+        self.means = rows
         self.sizes = np.ones(n)
         self.nodes = np.arange(n)  # each cluster's number in the tree
         self.merged_into = np.arange(n)

@@ -57,3 +57,16 @@ def test_a_capped_sheet_keeps_the_best_rows_of_every_comparison():
     )
     sheet = pd.read_excel(io.BytesIO(workbook([Export("genes", data)])), "genes", engine="openpyxl")
     assert sheet["rank"].tolist() == [*range(SHEET_ROWS - 10), *range(10)]
+
+
+def test_a_wide_matrix_is_written_as_its_columns_are_one_by_one():
+    values = np.random.default_rng(0).normal(size=(7, 150)).round(2)
+    values[1, 3] = values[6, 149] = np.nan
+    data = pd.DataFrame(values).add_prefix("S")
+    data.insert(0, "gene", [f"G{i}" for i in range(7)])
+
+    def lines(table):
+        return b"".join(map(bytes, tsv_chunks(table))).decode().splitlines()
+
+    halves = zip(lines(data.iloc[:, :80]), lines(data.iloc[:, 80:]), strict=True)
+    assert lines(data) == ["\t".join(pair) for pair in halves]

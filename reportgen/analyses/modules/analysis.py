@@ -157,10 +157,9 @@ def find_modules(
         return Skipped(f"Correlating genes takes at least {_FEWEST_SAMPLES} samples.")
     if len(rows) <= options.min_size:
         return Skipped(f"With {count(len(rows), 'gene')}, there are too few to look for modules.")
+    # The tree uses its profiles up; making them twice spares a copy of the matrix at its peak.
+    tree = gene_tree(gene_profiles(prepared, options), options, workers)
     profiles = gene_profiles(prepared, options)
-    if len(rows) < len(profiles):
-        profiles = profiles[rows]
-    tree = gene_tree(profiles, options, workers)
     terms, drivers = _over(terms, rows), _over(drivers, rows)
     branches = Branches(tree, terms, options)
     searchable = bool(len(branches.tested) and len(branches.nodes))
@@ -236,16 +235,22 @@ def find_modules(
 
 
 def gene_profiles(prepared: Prepared, options: ModuleOptions) -> Floats:
-    """Return rows whose dot products are the correlations between genes."""
+    """Return rows whose dot products are the correlations between the genes with enough values."""
+    rows = ~prepared.often_missing if prepared.often_missing.any() else slice(None)
     if options.correlation == "spearman":
-        return unit_ranks(prepared.values)
-    return unit_rows(prepared.filled)
+        return unit_ranks(prepared.values[rows])
+    return unit_rows(prepared.filled[rows])
 
 
 def gene_tree(profiles: Floats, options: ModuleOptions, workers: Workers = SERIAL) -> Tree:
+    """Return the tree of `profiles`, which are overwritten."""
     if options.measure == "absolute":
         return lay_out(absolute_linkage(profiles))
-    return lay_out(average_linkage(profiles, inverse=options.measure == "inverse", workers=workers))
+    return lay_out(
+        average_linkage(
+            profiles, inverse=options.measure == "inverse", overwrite=True, workers=workers
+        )
+    )
 
 
 def _choose(

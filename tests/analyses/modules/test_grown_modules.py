@@ -88,7 +88,7 @@ def test_the_bound_holds_for_the_tightest_of_all_groups():
 
 def test_mean_distances_in_the_tree_equal_the_plain_ones():
     rows = unit_rows(np.random.default_rng(0).normal(size=(50, 9)))
-    tree = gene_tree(rows, ModuleOptions())
+    tree = gene_tree(rows.copy(), ModuleOptions())
     plain = [pdist(rows[tree.leaves(node)], "correlation").mean() for node in range(50, 99)]
     np.testing.assert_allclose(tree.mean_distances()[50:], plain)
 
