@@ -70,7 +70,7 @@ class Classes:
 
     @property
     def plain_drivers(self) -> pd.DataFrame:
-        """The drivers with the best verdict and a clear effect, the plainest first."""
+        """The drivers that are beyond doubt and have a clear effect, the plainest first."""
         table = self.drivers.table
         if self.evidence.basis == "lists":
             listed = table["direction"].map({d: len(g) for d, g in self.comparison.lists.items()})
@@ -78,7 +78,10 @@ class Classes:
             clear = table["n_leading"] >= _DRIVER_ENRICHMENT * expected
         else:
             clear = table["effect"].abs() * self.span >= _DRIVER_CHANGE
-        table = table[clear & (table["verdict"] == self.best_verdict)]
+        # Dozens of sets for one true factor lift the false discovery rate's bar for all the rest.
+        tried = table.groupby("source")["source"].transform("size") * table["source"].nunique()
+        sure = table["p_value"] * tried <= self.options.alpha
+        table = table[clear & sure & (table["verdict"] == self.best_verdict)]
         weight = table["effect"].abs().fillna(1) ** 0.5 * strength(table)
         table = table.assign(weight=weight).sort_values("weight", ascending=False, kind="stable")
         near_best = 2 * table["weight"] >= table["weight"].max()

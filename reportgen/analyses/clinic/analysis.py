@@ -63,6 +63,9 @@ def _table(rows: list[Row]) -> pd.DataFrame:
     blank = _BLANK_ROW | {"smallest_p": np.nan}
     table = pd.DataFrame([blank | row for row in rows or [{}]]).iloc[: len(rows)]
     adjusted = adjust(table["p_value"].to_numpy())
+    # A variable that many targets follow would otherwise lift a chance link with survival too.
+    own = (table["kind"] == "survival").to_numpy(bool)
+    adjusted[own] = np.maximum(adjusted[own], adjust(table["p_value"].to_numpy()[own]))
     # The best that a test could do is to come next after those that passed.
     at_best = table.pop("smallest_p") * table["p_value"].count() / (np.sum(adjusted <= ALPHA) + 1)
     too_few = (adjusted > ALPHA) & (at_best > ALPHA)

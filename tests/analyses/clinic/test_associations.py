@@ -237,3 +237,15 @@ def test_tiny_studies_with_gaps_give_a_p_value_or_a_reason(seed):
 @pytest.mark.parametrize("case", ["24 samples", "repeated subjects", "small batches taken out"])
 def test_noise_is_seldom_reported(case):
     assert count_reports(CASES[case], 40, SERIAL) <= 5  # the 98.6th percentile at a rate of 5%
+
+
+def test_a_variable_that_all_targets_follow_lifts_no_chance_link_with_survival():
+    rng, claims = np.random.default_rng(0), 0
+    for _ in range(40):
+        purity = rng.normal(size=60)
+        targets = pd.DataFrame(0.7 * purity[:, None] + rng.normal(size=(60, 40))).add_prefix("M")
+        samples = cohort({"purity": purity}, time=rng.exponential(size=60), event=np.ones(60))
+        found = associate(targets.set_axis(samples.names), samples, rng=rng).significant()
+        assert found["variable"].iloc[0] == "purity"
+        claims += "survival" in set(found["kind"])
+    assert claims <= 4
