@@ -103,7 +103,7 @@ def one_against(sides: pd.Series) -> str:
     """Return "in T than in B" for a column whose categories are the control and the case."""
     control, case = sides.cat.categories
     if _needs_its_variable(control, case):
-        return f"where {sides.name} is {case} than where it is {control}"
+        return f"with {sides.name} = {case} than with {sides.name} = {control}"
     return f"in {case} than in {control}"
 
 

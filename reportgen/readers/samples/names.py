@@ -41,16 +41,16 @@ def match_samples(
     enough = max(2, min(len(names), len(free)) / 2)
     if len(pairs) < enough:
         affixed = _match_by_affixes(names, free, numbered)
-        if len(affixed) >= enough:
-            return affixed
-        if len(free) >= len(names) > 2 and len(held := _match_by_words(names, free)) == len(names):
-            return held
+        return affixed if len(affixed) >= enough else _match_by_words(names, free) or pairs
     return pairs
 
 
 def _match_by_words(names: Sequence[str], others: Sequence[str]) -> dict[str, str]:
     """Pair "GSM123_ko_1" with "ko_1". As the rule is loose, every name must find its own."""
-    return _match_by_rules(names, others, [(_runs_of_words, _as_in_r)])
+    if len(names) < 3 or set(_runs_of_words(names[0])).isdisjoint(map(_as_in_r, others)):
+        return {}
+    pairs = _match_by_rules(names, others, [(_runs_of_words, _as_in_r)])
+    return pairs if len(pairs) == len(names) else {}
 
 
 def _runs_of_words(name: str) -> list[str]:

@@ -25,7 +25,7 @@ from reportgen.readers.samples.partitions import (
     with_missing_apart,
 )
 
-IN_NAMES = "start of the name"  # stands for a column, where only the samples' names show repeats
+IN_NAMES = "name stem"  # stands for a column, where only the samples' names show repeats
 
 _MOST_REPEATS = 12
 _MOST_CONDITIONS = 48
