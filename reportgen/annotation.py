@@ -5,6 +5,7 @@ why genes may move together. The two are held and tested apart, so that thousand
 name, class or power from the functional terms.
 """
 
+import re
 from dataclasses import dataclass, field
 from string import digits
 
@@ -151,7 +152,7 @@ def _over_rows(
 
 
 def driver_clause(drivers: pd.DataFrame, most: int = 2) -> str:
-    """Return "lies in 12q14 and may be driven by E2F or NFY", or "" for no rows.
+    """Return "lies in chromosome 12q14 and may be driven by E2F or NFY", or "" for no rows.
 
     `drivers` has `source` and `driver`, best first. Each claim names at most `most` of them.
     """
@@ -160,7 +161,8 @@ def driver_clause(drivers: pd.DataFrame, most: int = 2) -> str:
     for claim in dict.fromkeys(DRIVERS.values()):
         if names := _distinct(drivers["driver"][claims == claim].tolist())[:most]:
             last = "and" if claim == DRIVERS["Position"] else "or"
-            clauses.append(f"{claim} {listing(names, last=last)}")
+            is_band = claim == DRIVERS["Position"] and re.match(r"(\d+|X)[pq]", names[0])
+            clauses.append(f"{claim}{' chromosome' * bool(is_band)} {listing(names, last=last)}")
     return listing(clauses)
 
 

@@ -143,5 +143,8 @@ def _project(prepared: Prepared, samples: Samples, rng: np.random.Generator) -> 
     scores = pd.DataFrame(components.scores[:, :k], prepared.sample_names, names)
     sizes = prepared.library_sizes
     extra = None if sizes is None else pd.DataFrame({LIBRARY_SIZE: sizes}, scores.index)
-    associations = associate(scores, samples, rng=rng, extra=extra)
+    # A response may rise and fall again, so an experiment's times are tested as groups.
+    steps = {name: samples.table[name].cat.as_unordered() for name in samples.factors}
+    as_groups = replace(samples, table=samples.table.assign(**steps))
+    associations = associate(scores, as_groups, rng=rng, extra=extra)
     return Projection(scores, components.shares[:k], len(genes), associations)

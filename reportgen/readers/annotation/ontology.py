@@ -25,7 +25,7 @@ EVIDENCE_CODES = (
 MAX_PATHS = 50_000_000  # from annotated terms up to their ancestors; GO has under a million
 _LEVELS = {"ancestors": MAX_PATHS, "parents": 1, "direct": 0}
 _PROPAGATION = {
-    "ancestors": "A GO term's genes also count for all its ancestors, over is_a and part_of.",
+    "ancestors": "A gene of a Gene Ontology term also counts for the broader terms above it.",
     "parents": "A GO term's genes also count for its parents, but for no higher term.",
     "direct": "GO terms hold only the genes that are annotated to them directly.",
 }

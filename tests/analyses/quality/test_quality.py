@@ -255,3 +255,14 @@ def test_the_normalisation_of_counts_has_its_reference(rng):
     section = section_of(study, prepare(study, ExpressionOptions(file=Path(__file__))))
     assert "Robinson and Oshlack 2010" in section.methods
     assert [reference.split()[0] for reference in cited_in(section.methods)] == ["Robinson"]
+
+
+def test_a_component_that_rises_and_falls_again_follows_an_experiments_time(rng):
+    hours = np.repeat([0, 1, 2, 4, 8], 4)
+    values = noise(rng, 20)
+    values[:50] += np.repeat([0, 3, 6, 3, 0], 4)
+    study, prepared = study_of(values)
+    table = study.samples.table.assign(hour=pd.Categorical(hours, ordered=True))
+    samples = replace(study.samples, table=table, variables=("hour",), factors=("hour",))
+    quality = assess_quality(replace(study, samples=samples), prepared, prepared, rng=rng)
+    assert quality.before.associations.leading("PC1") == ["hour"]

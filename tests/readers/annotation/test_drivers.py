@@ -91,10 +91,13 @@ def test_ribosomes_and_division_mark_no_cell_type(best_drivers):
         ([("miRNA", "miR-1"), ("miRNA", "miR-124")], "may be driven by miR-1 or miR-124"),
         (
             [("Position", "12q14"), ("Position", "12q"), ("Position", "12q13")],
-            "lies in 12q14 and 12q13",
+            "lies in chromosome 12q14 and 12q13",
         ),
         ([("TF", "IRF"), ("TF", "IRF/STAT"), ("TF", "ETS")], "may be driven by IRF/STAT or ETS"),
-        ([("CellType", "B cells"), ("Position", "6p")], "lies in 6p and may come from B cells"),
+        (
+            [("CellType", "B cells"), ("Position", "6p")],
+            "lies in chromosome 6p and may come from B cells",
+        ),
     ],
 )
 def test_a_clause_names_each_driver_once(rows, clause):
