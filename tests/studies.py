@@ -19,7 +19,6 @@ variable = "group"
 case = "treated"
 control = "control"
 """
-# Also takes a formula, so that every library that is imported late gets its turn.
 SURVIVAL_SPEC = SPEC.replace(
     "[annotation]", 'survival = { time = "months", event = "dead" }\n[annotation]'
 )

@@ -11,7 +11,7 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from reportgen.charts.colors import ACCENT, FAINT, INK, MUTED, RULE, present_colors
+from reportgen.charts.colors import ACCENT, FAINT, INK, MUTED, RULE
 from reportgen.charts.svg import FONT
 from reportgen.document import Chart
 
@@ -88,8 +88,3 @@ def _describe_marks(view: dict[str, Any]) -> None:
 
 def color_scale(colors: dict[str, str]) -> alt.Scale:
     return alt.Scale(domain=list(colors), range=list(colors.values()))
-
-
-def level_scale(column: pd.Series) -> alt.Scale:
-    """Return the colour scale of the levels present in a categorical column."""
-    return color_scale(present_colors(column))

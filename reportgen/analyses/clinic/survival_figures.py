@@ -2,17 +2,18 @@
 
 from collections.abc import Mapping
 
+import numpy as np
 import pandas as pd
 
 from reportgen.analyses.clinic.analysis import Associations, verdict_of
-from reportgen.analyses.clinic.findings import size_text
-from reportgen.analyses.clinic.survival import survival_curves
-from reportgen.analyses.clinic.survival_charts import curves_plot, forest_plot
+from reportgen.analyses.clinic.findings import ratio_text, size_text
+from reportgen.analyses.clinic.forest_chart import forest_plot
+from reportgen.analyses.clinic.survival import Curve, Curves, survival_curves
 from reportgen.analyses.clinic.survival_findings import survival_rows
 from reportgen.charts.colors import level_colors
-from reportgen.document import Block, Figure, Rank
+from reportgen.document import Block, Column, Figure, Rank, Table
 from reportgen.samples import Samples
-from reportgen.wording import count
+from reportgen.wording import count, significant_digits
 
 _MOST_CURVES = 10
 _MOST_IN_FOREST = 8
@@ -55,11 +56,12 @@ def survival_by_group(
     rows = survival_rows(associations, {target: of}).table.dropna(subset="p_value")
     if samples.survival is None or rows.empty:
         return []
+    from reportgen.analyses.clinic.curve_chart import curves_chart  # Altair is slow to import
+
     curves, row = survival_curves(samples, group, _MOST_CURVES), rows.iloc[0]
     caption = (
         f"Kaplan-Meier curves of the time to the event (column {samples.survival.event_name}); "
-        "ticks mark those whose follow-up ended without it. Brackets hold 95% intervals"
-        f"{f', and hazard ratios are against {curves.reference}' * bool(curves.hazard_ratios)}. "
+        "ticks mark those whose follow-up ended without it. "
         f"Test of a difference: {verdict_of(row)}."
     )
     if row["changes_over_time"]:
@@ -68,6 +70,41 @@ def survival_by_group(
         caption += " A subject with samples in several groups is on each of their curves."
     if group.nunique() > _MOST_CURVES == len(curves.by_group):
         caption += f" The {_MOST_CURVES} largest groups are drawn."
-    graphic = curves_plot(curves, level_colors(group), samples.survival.time_name)
+    graphic = curves_chart(curves.by_group, level_colors(group), samples.survival.time_name)
     rank = Rank.EVIDENCE if rows["significant"].any() else Rank.DETAIL
-    return [Figure(id, f"Survival in {of}.", caption, graphic, rank)]
+    return [
+        Figure(id, f"Survival in {of}.", caption, graphic, rank),
+        _medians(curves, id, of, rank),
+    ]
+
+
+def _medians(curves: Curves, id: str, of: str, rank: Rank) -> Table:
+    ratios = {
+        name: "no estimate" if np.isnan(ratio[0]) else ratio_text(*ratio)
+        for name, ratio in curves.hazard_ratios.items()
+    }
+    data = pd.DataFrame(
+        [
+            (name, len(curve.time), curve.event.sum(), _median(curve), ratios.get(name, "1"))
+            for name, curve in curves.by_group.items()
+        ],
+        columns=["group", "n", "events", "median", "ratio"],
+    )
+    columns = [
+        Column("group", "Group"),
+        Column("n", "Followed", "integer"),
+        Column("events", "Events", "integer"),
+        Column("median", "Median time"),
+        *([Column("ratio", f"Hazard ratio against {curves.reference}")] if ratios else []),
+    ]
+    title = f"Median survival in {of}."
+    return Table(f"{id}-medians", title, data, columns, "Brackets hold 95% intervals.", rank=rank)
+
+
+def _median(curve: Curve) -> str:
+    median, low, high = (
+        significant_digits(time) if np.isfinite(time) else "" for time in curve.median
+    )
+    if not median:
+        return "not reached"
+    return f"{median} ({low} to {high})" if high else f"{median} ({low} or more)" if low else median

@@ -1,6 +1,5 @@
 """What is said and drawn of survival."""
 
-import re
 from xml.etree import ElementTree
 
 import numpy as np
@@ -100,19 +99,14 @@ def test_forest_puts_each_ratio_and_interval_on_a_log_axis(rng):
     assert figure.rank == Rank.EVIDENCE
 
 
-def test_curves_step_at_the_events_and_give_the_medians(rng):
+def test_curves_come_with_their_events_and_medians(rng):
     group = pd.Series(pd.Categorical(np.repeat(["C1", "C2"], 4)), name="cluster")
     samples = cohort({}, time=[1, 2, 3, 4, 5, 6, 8, 8], event=[1, 1, 1, 1, 1, 0, 0, 0])
     found = associate(group.to_frame(), samples, rng=rng)
-    (figure,) = survival_by_group(found, "cluster", group, samples, id="curves", of="the clusters")
-    points = np.array(re.findall(r"[\d.]+", marks(figure, "path")[0].get("d")), float).reshape(
-        -1, 2
-    )
-    steps = (points - points[0]) / (points[-1] - points[0])
-    assert steps == pytest.approx(np.linspace([0, 0], [1, 1], 5), abs=1e-3)
-    texts = [text.text for text in marks(figure, "text")]
-    assert texts[texts.index("4/4") + 1].startswith("2 (")
-    assert texts[texts.index("1/4") + 1] == "not reached"
+    _, table = survival_by_group(found, "cluster", group, samples, id="curves", of="the clusters")
+    assert table.data[["n", "events"]].to_numpy().tolist() == [[4, 4], [4, 1]]
+    assert table.data["median"][0].startswith("2 (")
+    assert table.data["median"][1] == "not reached"
 
 
 def test_a_group_without_events_has_a_flat_curve():

@@ -10,7 +10,7 @@ import pytest
 from reportgen.analyses.clinic.analysis import associate
 from reportgen.analyses.clinic.figures import clinic_blocks
 from reportgen.analyses.clusters import clinic_findings as told
-from reportgen.document import Figure, walk
+from reportgen.document import Drawing, Figure, Table, walk
 from tests.analyses.clinic.made import cohort
 from tests.made import frame
 
@@ -34,9 +34,12 @@ class Part:
         self.trend, self.lesser = told.trend(clusters, found), told.lesser_links(clusters, found)
         self.survival = told.survival(clusters, found)
         self.remarks = told.technical_remarks(found, samples)
-        blocks = walk(clinic_blocks(found, groupings, targets.position, samples))
+        blocks = [*walk(clinic_blocks(found, groupings, targets.position, samples))]
+        self.tables = {block.id: block.data for block in blocks if isinstance(block, Table)}
         self.figures = {
-            block.id: block.graphic.svg for block in blocks if isinstance(block, Figure)
+            block.id: block.graphic.svg
+            for block in blocks
+            if isinstance(block, Figure) and isinstance(block.graphic, Drawing)
         }
 
 
@@ -109,7 +112,7 @@ def test_survival_curves_count_each_subject_once(rng):
     (finding,), _ = part.survival
     assert "Survival differs between the clusters: it is shortest in C1" in finding
     assert "60 subjects" in finding
-    assert part.figures["clinic-survival"].count(">30/30<") == 2
+    assert part.tables["clinic-survival-medians"][["n", "events"]].values.tolist() == [[30, 30]] * 2
 
 
 def test_no_link_with_survival_is_not_for_the_brief(rng):
