@@ -180,6 +180,11 @@ def _account(ideas: Suggestions) -> Iterator[str]:
         source = next(iter(ideas.derive.values()))["from"]
         yield f'The groups were cut out of "{source}": check them with `reportgen check`.'
     yield from (f"Comparison: {keys['name']}" for keys in ideas.comparisons)
+    if hidden := [name for name in samples.factors if name in samples.masked]:
+        yield (
+            f"The labels of {listing(hidden)} could point to people, so they are hidden unless a "
+            "comparison or `samples.variables` names the column."
+        )
     if ideas.further and not ideas.comparisons:
         yield "The files do not settle what to compare: the spec has suggestions."
     elif not ideas.comparisons:

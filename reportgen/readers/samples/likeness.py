@@ -12,6 +12,7 @@ _MOST_GENES = 2_000
 _FEWEST_GENES = 20
 _MOST_SAMPLES = 240
 _SHUFFLES = 200
+_SLIGHT = 0.05  # a correlation that decides nothing, and is not worth the shuffles
 _CHANCE = 0.02
 _LARGEST_LOG = 50
 
@@ -54,9 +55,21 @@ class Likeness:
         lengths = np.linalg.norm(residuals, axis=1, keepdims=True)
         varying = lengths[:, 0] > 1e-9
         residuals = residuals[varying] / lengths[varying]
-        if len(residuals) < _FEWEST_GENES or not _beats_shuffles(residuals, labels, cells):
+        if len(residuals) < _FEWEST_GENES:
             return 0.0
-        return _median_correlation(residuals, labels, cells)
+        found = _median_correlation(residuals, labels, cells)
+        return found if found > _SLIGHT and _beats_shuffles(residuals, labels, cells) else 0.0
+
+    def within_large(self, labels: Ints, cells: Ints) -> float:
+        """Return the same for a few large groups, all of which a random part of a study holds."""
+        some, part = self._part
+        return part.within(labels[some], cells[some])
+
+    @cached_property
+    def _part(self) -> tuple[Ints, "Likeness"]:
+        some = np.sort(np.random.default_rng(0).permutation(len(self._columns))[:_MOST_SAMPLES])
+        is_all = len(some) == len(self._columns)
+        return some, self if is_all else Likeness(self._values, self._columns[some])
 
 
 def _centred(rows: Floats, cells: Ints) -> Floats:

@@ -159,7 +159,7 @@ def _influential(
     return tuple(
         cells.name
         for cells in crossing[:_MOST_GROUPINGS]
-        if likeness.within(cells.codes, alike) >= _MOVES_MOST_GENES
+        if likeness.within_large(cells.codes, alike) >= _MOVES_MOST_GENES
     )
 
 

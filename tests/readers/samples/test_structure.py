@@ -219,3 +219,8 @@ def test_pairs_that_only_the_names_show_are_pairs_if_the_values_agree():
     names = [f"{person}_{i % 2 + 1}" for i, person in enumerate(people)]
     assert subjects_of(columns, alike_within(people, 0.5), names=names) == numbered(people)
     assert subjects_of(columns, alike_within(people, 0), names=names) is None
+
+
+def test_an_uneven_column_is_found_in_a_large_study_too():
+    columns = {name: each(labels, 30) for name, labels in UNEVEN.items()}
+    assert describe(columns, alike_within(columns["xyz"], 0.3), "group")[0].influential == ("xyz",)
