@@ -27,7 +27,7 @@ class Facts:
     """A table, of which the page shows the rows about the thing that was asked for."""
 
     title: str
-    about: Sequence[Kind]  # the first is what a row stands for
+    about: Kind
     parts: Mapping[str, pd.DataFrame]  # by comparison, or one under ""
     columns: Sequence[Column]
     absent: str = ""  # what to say where there is no row

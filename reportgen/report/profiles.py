@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from reportgen.charts.colors import level_colors
-from reportgen.levels import labels_of
+from reportgen.levels import labels_of, match_level, match_name
 from reportgen.lookup import Group, Profiles
 from reportgen.parallel import blocks
 from reportgen.pipeline import Results
@@ -27,7 +27,7 @@ def groupings(samples: Samples, results: Results) -> dict[str, pd.Series]:
     table = samples.table
     names = design_variables(samples, results)
     if samples.is_experiment and len(names) > 1:
-        crossed = _crossed([_as_groups(table[name]) for name in names[::-1]])
+        crossed = _crossed([_control_first(_as_groups(table[n]), results) for n in names[::-1]])
         if crossed.nunique() <= min(_MOST_LEVELS, len(crossed) / 2):
             return {f"By {crossed.name}": crossed}
     columns = [_as_groups(table[name]) for name in names or samples.variables[:1]]
@@ -85,6 +85,23 @@ def _as_groups(column: pd.Series) -> pd.Series:
         return labels_of(column)
     thirds = (column.rank() * len(_THIRDS) // (column.count() + 1)).fillna(-1).astype(int)
     return pd.Series(pd.Categorical.from_codes(thirds, _THIRDS), column.index, name=column.name)
+
+
+def _control_first(column: pd.Series, results: Results) -> pd.Series:
+    controls = {
+        match_level(column, label)
+        for comparison in results.comparisons
+        if comparison.design
+        for key, name, labels in comparison.design.options.named_levels()
+        if key.endswith("control") and match_name(name, [column.name])
+        for label in labels
+    }
+    levels = column.cat.categories
+    return (
+        column
+        if column.cat.ordered
+        else column.cat.reorder_categories(sorted(levels, key=lambda level: level not in controls))
+    )
 
 
 def _crossed(columns: list[pd.Series]) -> pd.Series:

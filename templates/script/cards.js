@@ -7,15 +7,12 @@ const part = (title, ...content) => (content.length ? [element("h3", {}, title),
 function factsTable({ title, absent, parts }, kind, thing) {
   /** @type {{label: string, fields: Field[], row?: number}[]} */
   const found = parts.flatMap(([label, frame]) => {
-    const own = kind === "term" ? ["term_name", "source"] : [kind];
-    const fields = frame.columns
-      .filter(({ key }) => !own.includes(key))
-      .map((column) => {
-        const modules = column.key === "module" && frame.keys.module;
-        const inFull =
-          modules && through(nameField("module", "Module"), (at) => numbers(modules)[at]);
-        return inFull || fieldOf(frame, column);
-      });
+    const fields = frame.columns.map((column) => {
+      const modules = column.key === "module" && frame.keys.module;
+      const inFull =
+        modules && through(nameField("module", "Module"), (at) => numbers(modules)[at]);
+      return inFull || fieldOf(frame, column);
+    });
     const rows = rowsAbout(frame, kind, thing);
     if (!rows.length) return label && absent ? [{ label: `${label}: ${absent}`, fields }] : [];
     return rows.map((row) => ({ label, fields, row }));
@@ -41,12 +38,12 @@ function factsTable({ title, absent, parts }, kind, thing) {
 /** @param {Kind} kind @param {number} row */
 const factsAbout = (kind, row) =>
   contents.facts
-    .filter(({ about }) => about.includes(kind))
+    .filter(({ about }) => about === kind)
     .flatMap((facts) => factsTable(facts, kind, row));
 
 /** Return the leading columns of each comparison's table on genes or terms. @param {Kind} kind @param {string[]} keys */
 function resultFields(kind, keys) {
-  const [tests] = contents.facts.filter(({ about }) => about[0] === kind);
+  const [tests] = contents.facts.filter(({ about }) => about === kind);
   return (tests?.parts ?? []).flatMap(([label, frame]) =>
     frame.columns
       .filter(({ key }) => label && keys.includes(key))
@@ -176,7 +173,7 @@ function groupCard(kind, row) {
   // A module is made of genes, and a class of terms.
   const unit = kind === "module" ? "gene" : "term";
   const members = contents.facts
-    .filter(({ about }) => about[0] === unit && (kind === "module" || about.includes(kind)))
+    .filter(({ about }) => about === (kind === "module" ? "gene" : "class"))
     .flatMap(({ parts }) => parts)
     .flatMap(([, frame]) => rowsAbout(frame, kind, row).map((at) => keysOf(frame, unit)[at]))
     .filter((member) => member >= 0);

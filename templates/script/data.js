@@ -5,7 +5,7 @@
  * @typedef {"gene" | "term" | "sample" | "module" | "class"} Kind
  * @typedef {{key: string, title: string, kind: string, decimals: number, cells?: Packed, links?: Packed}} Column
  * @typedef {{rows: number, columns: Column[], keys: Partial<Record<Kind, Packed>>}} Frame
- * @typedef {{title: string, about: Kind[], absent: string, parts: [string, Frame][]}} Facts
+ * @typedef {{title: string, about: Kind, absent: string, parts: [string, Frame][]}} Facts
  * @typedef {{title: string, groups: {name: string, color: string, size: number, columns: number[]}[]}} Grouping
  * @typedef {{unit: string, columns: string[], groupings: Grouping[], values: Packed, sds?: Packed}} Profiles
  * @typedef {{names: Packed, x: Packed, y: Packed}} Dots

@@ -131,17 +131,19 @@ function listHeatmap(name, all, profiles) {
   const groupings = profiles.groupings.slice(0, profiles.sds ? undefined : 1);
   const groups = groupings.flatMap((by) => by.groups);
   const order = groups.flatMap((group) => group.columns);
-  const [left, top] = [110, 130];
+  const titles = groups.map((group) =>
+    cutInside(profiles.sds ? profiles.columns[group.columns[0]] : group.name, 26),
+  );
+  const [left, top] = [110, 24 + 5 * Math.max(...titles.map((title) => title.length))];
   const across = Math.min(40, (PLOT_WIDTH - left - 90) / order.length);
   const down = genes.length > 60 ? Math.max(2, 600 / genes.length) : 13;
   const names = genes.map((gene) => catalogue().gene.keys[gene]);
   const shapes = [];
   let x = left;
-  for (const group of groups) {
+  for (const [i, group] of groups.entries()) {
     const width = across * group.columns.length;
-    const text = profiles.sds ? profiles.columns[group.columns[0]] : group.name;
     const turn = { transform: `rotate(-60 ${x + width / 2} ${top - 14})`, "font-size": 10 };
-    shapes.push(label(x + width / 2, top - 14, cutInside(text, 26), turn));
+    shapes.push(label(x + width / 2, top - 14, titles[i], turn));
     shapes.push(shape("rect", { x, y: top - 9, width: width - 1, height: 6, fill: group.color }));
     x += width;
   }

@@ -138,7 +138,7 @@ def test_a_module_and_a_class_open_in_full(page, cohort):
     page.evaluate(
         "key => location.hash = 'class=' + encodeURIComponent(key)", "/".join(map(str, key))
     )
-    table = under(page.locator("#panel"), "Terms and classes, and the reason for each link")
+    table = under(page.locator("#panel"), "Its terms, and the reason for each link")
     downloaded = pd.read_csv(io.BytesIO(saved(page, table.get_by_text("Download"))), sep="\t")
     assert sorted(zip(downloaded["Term"], downloaded["Link"], strict=True)) == sorted(
         zip(members["term_name"], members["link"], strict=True)
