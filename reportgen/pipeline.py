@@ -18,7 +18,7 @@ from reportgen.analyses.quality.analysis import LIBRARY_SIZE, Quality, assess_qu
 from reportgen.annotation import Annotation, Terms
 from reportgen.parallel import Workers, random_stream
 from reportgen.plan import Plan, ResultsPlan
-from reportgen.prepare.adjustment import adjust
+from reportgen.prepare.adjustment import remove_nuisances
 from reportgen.progress import Progress
 from reportgen.remarks import Skipped
 from reportgen.study import Prepared
@@ -99,7 +99,7 @@ class _Stages:
         self._plan, self._spec, self._workers = plan, plan.spec, workers
         self._samples = plan.study.samples
         self._stream = partial(random_stream, plan.spec.seed)
-        self.adjusted = adjust(plan.prepared, self._samples)
+        self.adjusted = remove_nuisances(plan.prepared, self._samples)
         known = plan.annotation
         self._known: tuple[Annotation, Terms] | Skipped = (
             known if isinstance(known, Skipped) else (known, known.terms_of(plan.prepared.genes))

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from reportgen.annotation import Annotation
 from reportgen.plan import make_plan
-from reportgen.prepare.matrix import fill_gaps
+from reportgen.prepare.matrix import fill_missing
 from reportgen.samples import Samples
 from reportgen.spec.loading import load_spec
 from reportgen.study import Prepared
@@ -42,7 +42,7 @@ def make_prepared(values, rows=None):
     rows = np.arange(len(values)) if rows is None else rows
     names = [f"G{row:05}" for row in rows]
     genes = pd.DataFrame({"gene_id": names, "gene": names, "annotation_row": rows})
-    return Prepared(values, fill_gaps(values), genes, sample_names(values.shape[1]), "log2")
+    return Prepared(values, fill_missing(values), genes, sample_names(values.shape[1]), "log2")
 
 
 def make_sets(members, n_genes):

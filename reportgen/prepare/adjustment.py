@@ -7,7 +7,7 @@ import pandas as pd
 
 from reportgen.arrays import Bools, Floats, Ints
 from reportgen.errors import SPEC, Faults
-from reportgen.prepare.matrix import fill_gaps
+from reportgen.prepare.matrix import fill_missing
 from reportgen.remarks import Remarks
 from reportgen.samples import Samples
 from reportgen.stats.corrections import ALPHA, adjust_log
@@ -53,7 +53,7 @@ def plan_adjustment(samples: Samples) -> None:
     faults.raise_any()
 
 
-def adjust(prepared: Prepared, samples: Samples) -> Prepared:
+def remove_nuisances(prepared: Prepared, samples: Samples) -> Prepared:
     """Subtract from each gene the least-squares fit of the `adjust_for` columns, but not its mean.
 
     Nothing else is in the model. Protecting a clinical variable would write it into the matrix,
@@ -68,7 +68,7 @@ def adjust(prepared: Prepared, samples: Samples) -> Prepared:
     # A gene that was nothing but batch is left with rounding error, in the pattern of the batches.
     spent = after < 1e-18 * before
     values[spent] = np.where(np.isnan(values[spent]), np.nan, np.nanmean(values[spent], 1)[:, None])
-    filled = values if prepared.filled is prepared.values else fill_gaps(values)
+    filled = values if prepared.filled is prepared.values else fill_missing(values)
     names = listing(samples.adjust_for)
     share = max(1 - after.sum() / before.sum(), 0)
     note = (

@@ -52,7 +52,7 @@ def prepare(
         _from_levels(draft, study, options, housekeeping, key)
     filters.drop_constant(draft)
     draft.tell_losses()
-    filled = fill_gaps(draft.values)
+    filled = fill_missing(draft.values)
     if filled is not draft.values:
         what = "were not seen" if unseen else "are missing"
         draft.tell(
@@ -77,7 +77,7 @@ def prepare(
     )
 
 
-def fill_gaps(values: Floats) -> Floats:
+def fill_missing(values: Floats) -> Floats:
     """Return the values with each missing one set to its gene's mean; the same array if none is.
 
     The mean borrows nothing from other genes or from the groups, so it cannot invent a pattern.

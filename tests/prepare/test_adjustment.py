@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from reportgen.errors import InputError
-from reportgen.prepare.adjustment import adjust, plan_adjustment
+from reportgen.prepare.adjustment import plan_adjustment, remove_nuisances
 from tests.analyses.clinic.made import cohort, noise, study_of
 
 BATCH = np.repeat(["a", "b", "c"], [6, 10, 14])
@@ -15,7 +15,7 @@ BATCH = np.repeat(["a", "b", "c"], [6, 10, 14])
 def adjusted(values, columns):
     samples = cohort(columns, adjust_for=tuple(columns))
     plan_adjustment(samples)
-    return adjust(study_of(values, samples)[1], samples)
+    return remove_nuisances(study_of(values, samples)[1], samples)
 
 
 @pytest.fixture
@@ -88,7 +88,7 @@ def test_hopeless_adjustment_is_refused(columns, cause):
 def test_a_variable_that_goes_with_the_batch_gets_a_caution(values):
     columns = {"batch": list("a" * 15 + "b" * 15), "arm": list("y" + "x" * 14 + "y" * 14 + "x")}
     samples = cohort(columns | {"sex": list("fm" * 15)}, adjust_for=("batch",))
-    (caution,) = adjust(study_of(values, samples)[1], samples).remarks.cautions
+    (caution,) = remove_nuisances(study_of(values, samples)[1], samples).remarks.cautions
     assert "most of the variation in arm (74%)," in caution
 
 
@@ -105,5 +105,5 @@ def test_biology_that_an_uneven_batch_takes_with_it_gets_a_caution(recorded, eff
     values = noise(rng, 30, 300) + rng.normal(0, effect, (300, 1)) * (kind == "t")
     columns = {"batch": list("p" * 12 + "qqqppp" + "q" * 12)} | ({"kind": kind} if recorded else {})
     samples = cohort(columns, adjust_for=("batch",))
-    cautions = adjust(study_of(values, samples)[1], samples).remarks.cautions
+    cautions = remove_nuisances(study_of(values, samples)[1], samples).remarks.cautions
     assert [words in caution for caution in cautions] == [True] * bool(words)

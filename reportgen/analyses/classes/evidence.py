@@ -9,7 +9,7 @@ from reportgen.analyses.classes.list_tests import gene_levels
 from reportgen.analyses.comparisons.analysis import Comparison
 from reportgen.analyses.comparisons.contrast import Rotated
 from reportgen.analyses.comparisons.design import Design
-from reportgen.analyses.comparisons.shuffle_check import is_lopsided
+from reportgen.analyses.comparisons.shuffle_check import rests_on_few
 from reportgen.arrays import Floats, Ints
 from reportgen.parallel import blocks
 from reportgen.stats.rows import ROWS_AT_ONCE
@@ -57,7 +57,7 @@ def gather_evidence(comparison: Comparison, prepared: Prepared | None, genes: In
 def _sound_contrasts(design: Design, n_samples: int) -> Ints:
     """Leave out groups of one or two among many, whose outliers would pass for shifts of terms."""
     contrasts = np.arange(len(design.contrasts))
-    if design.signed or not is_lopsided(design.model):
+    if design.signed or not rests_on_few(design.model):
         return contrasts
     leverage = np.square(design.rotate(np.eye(n_samples)).contrasts).max(axis=0)
     return contrasts[leverage <= max(_MOST_LEVERAGE, leverage.min())]

@@ -9,7 +9,7 @@ from reportgen.analyses.comparisons.design import Design, Direction
 from reportgen.analyses.comparisons.lookalikes import find_lookalikes
 from reportgen.analyses.comparisons.precision import library_ratio, needs_weights, weigh_counts
 from reportgen.analyses.comparisons.presence import find_one_sided
-from reportgen.analyses.comparisons.shuffle_check import is_lopsided, shuffled_p
+from reportgen.analyses.comparisons.shuffle_check import rests_on_few, shuffled_p
 from reportgen.analyses.comparisons.trajectories import name_trajectories
 from reportgen.analyses.comparisons.within_subjects import allow_for_doubt, correlate_within
 from reportgen.analyses.enrichment import p_columns
@@ -42,7 +42,7 @@ class Differential:
     # only_in (the one group in which the gene is seen, or empty) and trajectory (or empty).
     table: pd.DataFrame
     moderated: Moderated
-    # For lopsided groups with genes to list, the p of `shuffle_check.shuffled_p`; else NaN.
+    # Where the test rests on few and lists genes, the p of `shuffle_check.shuffled_p`; else NaN.
     shuffled_p: float
     changes: Floats  # genes x contrasts
     lookalikes: tuple[str, ...]  # samples that look like the other group
@@ -138,7 +138,7 @@ def compare(plan: Design | GeneLists, prepared: Prepared | None, *, seed: int = 
         side: choose_genes(table, options, side, design.least_change) for side in design.directions
     }
     chance = np.nan
-    if any(map(len, lists.values())) and not options.top and is_lopsided(design.model):
+    if any(map(len, lists.values())) and not options.top and rests_on_few(design.model):
         rng = random_stream(seed, f"labels of {options.name}")
         chance = shuffled_p(design.response(prepared.filled), design.model, moderated, rng)
         lists = {side: rows[:0] if chance > ALPHA else rows for side, rows in lists.items()}

@@ -22,7 +22,7 @@ _COLUMNS_AT_ONCE = 200
 _ROUNDING = 1e-4  # a shuffle that gives the same groups must count as a tie
 
 
-def is_lopsided(model: Model) -> bool:
+def rests_on_few(model: Model) -> bool:
     leverage = np.square(model.tested_basis).sum(axis=1)
     enough = model.n_blocks == 1 and len(leverage) >= _LEAST_OBSERVATIONS
     return enough and bool(leverage.max() > _LEVERAGE * leverage.mean())

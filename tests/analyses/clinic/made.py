@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from reportgen.analyses.clinic.analysis import associate
-from reportgen.prepare.matrix import fill_gaps
+from reportgen.prepare.matrix import fill_missing
 from reportgen.samples import Samples, Survival
 from reportgen.study import Prepared, Study
 from tests.made import frame, sample_names
@@ -36,7 +36,7 @@ def study_of(values, samples=None, *, symbols=(), scale="log2"):
     sizes = values.sum(axis=0) if scale == "counts" else None
     logs = values if sizes is None else np.log2(1e6 * values / sizes + 1)
     prepared = Prepared(
-        logs, fill_gaps(logs), genes, samples.names, scale, sizes, methods="Prepared."
+        logs, fill_missing(logs), genes, samples.names, scale, sizes, methods="Prepared."
     )
     return Study(values, genes, scale, samples), prepared
 

@@ -14,7 +14,7 @@ from reportgen.analyses.quality.distances import compare_samples, find_neighbour
 from reportgen.analyses.quality.section import data_section
 from reportgen.analyses.quality.sex_markers import check_sex
 from reportgen.document import Figure, Rank, walk
-from reportgen.prepare.adjustment import adjust
+from reportgen.prepare.adjustment import remove_nuisances
 from reportgen.prepare.matrix import prepare
 from reportgen.remarks import Remarks, Skipped
 from reportgen.report.references import cited_in
@@ -30,7 +30,7 @@ def rng():
 
 
 def section_of(study, prepared):
-    adjusted = adjust(prepared, study.samples)
+    adjusted = remove_nuisances(prepared, study.samples)
     quality = assess_quality(study, prepared, adjusted, rng=np.random.default_rng(0))
     order, tracks = np.arange(len(prepared.sample_names)), study.samples.table.iloc[:, :1]
     return data_section(
