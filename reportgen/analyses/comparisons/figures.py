@@ -203,7 +203,7 @@ def _top_genes(
         graphic = gene_courses(panels, steps, design.labels, colored, joined)
         caption = "Dots are samples, and coloured lines join their means."
     if joined is not None:
-        caption += f" Grey lines join the samples of one {design.subject}."
+        caption += " Grey lines join the samples of one subject."
     caption += " FDR is the false discovery rate." + _UNLISTED * (not any(genes["list"]))
     return Figure("top-genes", f"The top {count(len(rows), 'gene')}.", caption, graphic)
 

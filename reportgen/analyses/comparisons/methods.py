@@ -74,10 +74,10 @@ def _of_one(differential: Differential, name: str) -> Iterator[str]:
         curve = f"a natural spline with {df} degrees of freedom" if df > 1 else "a straight line"
         yield f"Time was modelled as {curve}."
     if len(design.model.blocks) < len(design.units):
-        yield f"Like samples of one {design.subject} were averaged first."
+        yield "Like samples of one subject were averaged first."
     if design.model.subjects is not None:
         yield (
-            f"The correlation within {design.subject} was estimated for each gene by restricted "
+            "The correlation within subjects was estimated for each gene by restricted "
             "likelihood and shrunk towards the consensus of all genes, "
             f"{number(design.model.correlation)} (after Smyth et al. 2005)."
         )

@@ -192,6 +192,5 @@ def overlap_table(overlap: pd.DataFrame) -> Table:
         ),
         caption="r is the correlation of all genes' log2 fold changes. There is no test, since "
         "comparisons that share samples resemble each other by chance.",
-        export="comparison_overlap",
         rank=Rank.KEY,
     )

@@ -19,7 +19,7 @@ from reportgen.analyses.comparisons.wording import (
     rate,
     span_of,
 )
-from reportgen.document import Block, Column, Details, Paragraph, Place, Rank, Section, Table
+from reportgen.document import Block, Column, Details, Paragraph, Rank, Section, Table
 from reportgen.samples import Samples
 from reportgen.study import Prepared
 from reportgen.wording import count
@@ -33,15 +33,6 @@ def genes_section(
     comparison: Comparison, prepared: Prepared | None, samples: Samples | None, anchor: str
 ) -> Section:
     """Return what a comparison's section says of its genes."""
-    places = [
-        Place(
-            f"{comparison.name}: {comparison.describe(direction)}",
-            anchor,
-            genes=list(comparison.genes["gene"].iloc[listed]),
-        )
-        for direction, listed in comparison.lists.items()
-        if len(listed)
-    ]
     figures, table = gene_figures(comparison, prepared, samples, anchor), comparison.statistics
     blocks: list[Block] = [*figures[:1]]
     if table is not None:
@@ -60,7 +51,6 @@ def genes_section(
         blocks=blocks,
         cautions=comparison.remarks.cautions,
         advice=comparison.remarks.advice,
-        places=places,
         in_brief=len(findings),
     )
 
@@ -134,7 +124,6 @@ def _table(comparison: Comparison, table: pd.DataFrame, anchor: str) -> Table:
         "The significant genes, those in a list first, and then the next best.",
         data,
         [*columns, Column("mean_expression", "Mean", "number", 1), P_VALUE, _FDR],
-        export="differential",
     )
 
 

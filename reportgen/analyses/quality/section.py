@@ -238,7 +238,6 @@ def _variable_table(study: Study) -> Table:
             Column("summary", "Values"),
         ],
         caption="Samples are those with a value.",
-        html_rows=500,
         rank=Rank.DETAIL if _groups(study) else Rank.EVIDENCE,
     )
 

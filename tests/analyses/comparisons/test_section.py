@@ -103,7 +103,7 @@ def test_paired_samples_are_joined(values):
     samples = experiment(group=COLUMNS["group"], person=[*"pqrstuvwxyzA" * 2], subject="person")
     figures = [b for b in section_of(values, samples, **TWO_GROUPS)[1].blocks if type(b) is Figure]
     assert figures[1].rank == Rank.EVIDENCE
-    assert "Grey lines join the samples of one person" in figures[1].caption
+    assert "Grey lines join the samples of one subject" in figures[1].caption
 
 
 def test_the_overview_says_what_comparisons_share(values):
