@@ -14,15 +14,16 @@ INK = "#1c2733"
 MUTED = "#5b6875"
 RULE = "#cfd6dd"
 FAINT = "#eef1f4"
-GAP = "#d9d9d9"  # a missing value
+MISSING = "#d9d9d9"  # a missing value
 ACCENT = "#17597f"
 UP = "#b2382d"
 DOWN = "#2166ac"
 
-# Okabe and Ito's palette, then Paul Tol's muted one.
-_LEVELS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#6b4c9a", "#c9b800")
+# Okabe and Ito's palette, then Paul Tol's muted one. Blue and red come last, since they mean low
+# and high in the heatmaps that levels stand over.
+_LEVELS = ("#009e73", "#e69f00", "#6b4c9a", "#cc79a7", "#c9b800", "#56b4e9", "#d55e00", "#0072b2")
 _LEVELS_MORE = ("#332288", "#117733", "#882255", "#999933", "#44aa99", "#aa4499", "#663300")
-_CLUSTERS = ("#332288", "#999933", "#882255", "#44aa99", "#88ccee", "#cc6677", "#117733", "#ddaa33")
+_CLUSTERS = ("#332288", "#999933", "#882255", "#7a7a7a", "#88ccee", "#cc6677", "#117733", "#ddaa33")
 # From dark to pale, for the variables that find no colours of their own.
 _SHADES = (
     ("#4d2600", "#e6c9a3"),
@@ -30,7 +31,6 @@ _SHADES = (
     ("#5c0a4f", "#f2c4ec"),
     ("#6e0d0d", "#fcc1b4"),
 )
-_SOURCES = ("GO:BP", "GO:MF", "GO:CC", "Reactome", "Hallmark", "WikiPathways")
 
 
 @dataclass(frozen=True)
@@ -43,11 +43,11 @@ class Ramp:
 
     @cached_property
     def palette(self) -> Ints:
-        """Return the steps as RGB rows, with the colour of a gap last."""
+        """Return the steps as RGB rows, with that of a missing value last."""
         stops = np.array([_rgb(color) for color in self.stops])
         at = np.linspace(0, len(stops) - 1, _STEPS)
         steps = np.column_stack([np.interp(at, np.arange(len(stops)), c) for c in stops.T])
-        return np.vstack([steps.round(), _rgb(GAP)]).astype(np.uint8)
+        return np.vstack([steps.round(), _rgb(MISSING)]).astype(np.uint8)
 
     def steps(self, values: Floats) -> Ints:
         """Return each value's row of `palette`."""
@@ -122,15 +122,7 @@ def numeric_ramp(column: pd.Series) -> Ramp:
 def point_colors(column: pd.Series) -> np.ndarray:
     """Return the colour of each value of a numeric or categorical column."""
     if isinstance(column.dtype, pd.CategoricalDtype):
-        return np.array([*level_colors(column).values(), GAP])[column.cat.codes]
+        return np.array([*level_colors(column).values(), MISSING])[column.cat.codes]
     ramp = numeric_ramp(column)
     palette = np.array(["#" + color.tobytes().hex() for color in ramp.palette])
     return palette[ramp.steps(column.to_numpy(float))]
-
-
-def source_colors(sources: list[str]) -> dict[str, str]:
-    """Return the colour of each source. Pass all the study's sources, so that figures agree."""
-    known = dict(zip(_SOURCES, _LEVELS, strict=False))
-    others = sorted(set(sources) - set(known))
-    known |= {source: _cycled(_LEVELS_MORE, i) for i, source in enumerate(others)}
-    return {source: color for source, color in known.items() if source in sources}

@@ -7,7 +7,7 @@ import pandas as pd
 
 from reportgen.arrays import Floats, Ints
 from reportgen.charts.colors import (
-    GAP,
+    MISSING,
     MUTED,
     Z_SCORES,
     Ramp,
@@ -26,7 +26,7 @@ _MOST_LEVELS = 12  # in a track's key
 
 
 def z_scores(values: Floats) -> Floats:
-    """Centre and scale each row, keeping its gaps."""
+    """Centre and scale each row, keeping its missing values."""
     centred = values - np.nanmean(values, axis=1, keepdims=True)
     spread = np.nanstd(centred, axis=1, keepdims=True)
     return centred / np.where(spread > 0, spread, 1)
@@ -62,7 +62,9 @@ def draw_tracks(
     for name, column in tracks.items():
         if isinstance(column.dtype, pd.CategoricalDtype):
             colors = [*level_colors(column).values()][:255]
-            palette = np.frombuffer(bytes.fromhex("".join(c[1:] for c in [*colors, GAP])), np.uint8)
+            palette = np.frombuffer(
+                bytes.fromhex("".join(c[1:] for c in [*colors, MISSING])), np.uint8
+            )
             codes = column.array.codes.astype(np.int64)
             steps = np.where(codes < 0, len(colors), codes % 255)
         else:
@@ -127,10 +129,12 @@ class Keys:
     def tracks(self, tracks: pd.DataFrame) -> None:
         for name, column in tracks.items():
             if isinstance(column.dtype, pd.CategoricalDtype):
-                gaps = {"unknown": GAP} if column.array.codes.min() < 0 else {}
-                self.levels(str(name), present_colors(column) | gaps)
+                unknown = {"unknown": MISSING} if column.array.codes.min() < 0 else {}
+                self.levels(str(name), present_colors(column) | unknown)
             elif column.notna().any():
                 self.ramp(str(name), numeric_ramp(column))
+                if column.isna().any():
+                    self.levels("", {"unknown": MISSING})
 
 
 def draw_column_labels(

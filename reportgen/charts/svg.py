@@ -50,6 +50,14 @@ def fit(text: str, width: float, size: float = FONT_SIZE, bold: bool = False) ->
     return text[: np.searchsorted(ends, width - text_width("…", size, bold))].rstrip() + "…"
 
 
+def two_lines(text: str, width: float, size: float = FONT_SIZE, bold: bool = False) -> list[str]:
+    """Break `text` between words if it is wider than `width`, and cut the second line to fit."""
+    words = text.split(" ")
+    fitting = (text_width(" ".join(words[: n + 1]), size, bold) <= width for n in range(len(words)))
+    n = max(1, sum(fitting))
+    return [fit(" ".join(line), width, size, bold) for line in (words[:n], words[n:]) if line]
+
+
 def path_of(piece: str, *coordinates: Floats) -> str:
     """Return SVG path data: `piece` filled in for each point whose coordinates are known."""
     points = np.column_stack(coordinates)
@@ -142,11 +150,6 @@ class Canvas:
     ) -> None:
         """Say what the equal columns and rows of a box (x, y, width, height) stand for."""
         self._marks.append(Grid(list(columns), list(rows), box))
-
-    def hover_spot(self, x: float, y: float, radius: float, tip: str) -> None:
-        """Add an unseen disc with a tooltip, over marks that are drawn together as one path."""
-        with self.group(tip=tip):
-            self.circle(x, y, radius, fill="white", fill_opacity=0)
 
     def line(
         self, x1: float, y1: float, x2: float, y2: float, stroke: str = INK, **look: object

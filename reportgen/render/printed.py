@@ -10,16 +10,19 @@ _ROWS = {Rank.KEY: 12, Rank.EVIDENCE: 6}
 
 def printed(report: Report) -> Report:
     """Return the report with only what the PDF shows."""
-    return replace(report, sections=[_printed_section(section) for section in report.sections])
+    sections: list[Section] = []
+    for section in report.sections:
+        blocks = _down_to(Rank.EVIDENCE if section.leading else Rank.KEY, section.blocks)
+        if blocks or section.in_brief or section.cautions:
+            # Paper is read from the front, so each guide is given once.
+            told = any(section.how_to_read == earlier.how_to_read for earlier in sections)
+            guide = "" if told else section.how_to_read
+            sections.append(replace(section, blocks=blocks, how_to_read=guide))
+    return replace(report, sections=sections)
 
 
 def printed_rows(table: Table) -> int:
     return _ROWS[table.rank]
-
-
-def _printed_section(section: Section) -> Section:
-    lowest = Rank.EVIDENCE if section.leading else Rank.KEY
-    return replace(section, blocks=_down_to(lowest, section.blocks))
 
 
 def _down_to(lowest: Rank, blocks: Sequence[Block]) -> list[Block]:

@@ -13,9 +13,10 @@ from reportgen.analyses.classes.section import term_headline, terms_section
 from reportgen.analyses.coherence import weighted_section
 from reportgen.analyses.coherence.weighted_enrichment import WeightedEnrichment
 from reportgen.analyses.comparisons.analysis import Comparison
+from reportgen.analyses.comparisons.findings import averaging
 from reportgen.analyses.comparisons.overview import overview_section
 from reportgen.analyses.comparisons.section import gene_headline, genes_section
-from reportgen.document import Paragraph, Section
+from reportgen.document import Paragraph, Rank, Section
 from reportgen.remarks import Skipped
 from reportgen.samples import Samples
 from reportgen.study import Prepared
@@ -42,8 +43,12 @@ def comparison_sections(
     ):
         anchor = f"comparison-{position + 1}"
         section = genes_section(comparison, prepared, samples, anchor)
+        if averaged := averaging(comparison, comparisons):
+            first, *rest = section.findings
+            section = replace(section, findings=[f"{first} {averaged}", *rest])
         if isinstance(classes, Skipped):
-            section = replace(section, blocks=[*section.blocks, Paragraph(classes.reason, "note")])
+            note = Paragraph(f"No pathway was tested. {classes.reason}", "note", Rank.DETAIL)
+            section = replace(section, blocks=[*section.blocks, note])
         else:
             marks.append(weighted_section.weighted_terms(weighed))
             of_terms = terms_section(

@@ -13,7 +13,7 @@ from reportgen.analyses.comparisons.analysis import Comparison
 from reportgen.analyses.comparisons.overview import design_record
 from reportgen.analyses.modules.analysis import Modules
 from reportgen.analyses.modules.section import modules_section
-from reportgen.analyses.quality.section import data_section
+from reportgen.analyses.quality.section import NO_ANNOTATION, annotation_remarks, data_section
 from reportgen.charts.colors import with_palettes
 from reportgen.document import (
     Block,
@@ -27,7 +27,7 @@ from reportgen.document import (
 )
 from reportgen.pipeline import Results
 from reportgen.plan import Plan, ResultsPlan
-from reportgen.remarks import Remarks, Skipped
+from reportgen.remarks import Skipped
 from reportgen.report.comparisons import comparison_sections
 from reportgen.report.genes_of_interest import gene_plots, genes_of_interest_section
 from reportgen.report.layout import SampleLayout, lay_out_samples
@@ -91,11 +91,12 @@ def compose_results(
     found = comparison_sections(comparisons, classes, None, None, coherence=None)
     if plan.spec.genes_of_interest:
         found.append(genes_of_interest_section(plan.genes_of_interest, comparisons))
-    remarks = Remarks() if isinstance(plan.annotation, Skipped) else plan.annotation.remarks
+    remarks = annotation_remarks(plan.annotation)
     finding = (
-        f"Results made elsewhere, on {count(len(plan.genes), 'gene')}. With no samples to look "
-        "at, their quality, clusters, modules and coherence were not examined."
+        f"This report starts from results made elsewhere, on {count(len(plan.genes), 'gene')}. "
+        "Without the samples' own values, their quality, clusters and modules were not examined."
     )
+    finding += f" {NO_ANNOTATION}" * isinstance(plan.annotation, Skipped)
     notes = [*map(Paragraph, remarks.notes)]
     data = Section(
         "data", "Data", [finding], notes, cautions=remarks.cautions, advice=remarks.advice
@@ -138,15 +139,20 @@ def in_color(plan: Plan, results: Results) -> Plan:
 def _with_advice(data: Section, others: Sequence[Section]) -> Section:
     advice = list(dict.fromkeys(text for part in (data, *others) for text in part.advice))
     blocks: list[Block] = (
-        [Heading("What the spec could change", rank=Rank.KEY), Bullets(advice, Rank.KEY)]
+        [
+            Heading("Settings that the analyst could change", rank=Rank.KEY),
+            Bullets(advice, Rank.KEY),
+        ]
         if advice
         else []
     )
     return replace(data, blocks=[*data.blocks, *blocks])
 
 
-def _skipped(name: str, title: str, skipped: Skipped) -> Section:
-    return Section(name, title, [skipped.reason], headline={"skipped": skipped.reason})
+def _skipped(name: str, title: str, skipped: Skipped, plan: Plan) -> Section:
+    # The data section says how to supply an annotation.
+    why = "Not run, as the genes have no annotation." if skipped is plan.annotation else ""
+    return Section(name, title, [why or skipped.reason], headline={"skipped": skipped.reason})
 
 
 def _coherence_index(results: Results) -> pd.Series | None:
@@ -161,6 +167,7 @@ def _data(plan: Plan, results: Results, layout: SampleLayout) -> Section:
         plan.annotation,
         column_order=layout.order,
         tracks=layout.tracks,
+        mapped=not isinstance(results.clusters, Skipped) and bool(results.clusters.sorting),
     )
     exports = [*section.exports, _matrix("prepared_matrix", plan.prepared)]
     exports.append(Export("dropped_genes", plan.prepared.dropped, sheet=False))
@@ -185,7 +192,7 @@ def _matrix(name: str, prepared: Prepared) -> Export:
 
 def _modules(plan: Plan, results: Results, layout: SampleLayout) -> Section:
     if isinstance(results.modules, Skipped):
-        return _skipped("modules", "Modules", results.modules)
+        return _skipped("modules", "Modules", results.modules, plan)
     return modules_section(
         results.modules,
         results.adjusted,
@@ -208,9 +215,9 @@ def _term_scores(results: Results, layout: SampleLayout) -> list[Section]:
     ]
 
 
-def _coherence(_: Plan, results: Results, __: SampleLayout) -> Section:
+def _coherence(plan: Plan, results: Results, _: SampleLayout) -> Section:
     if isinstance(results.coherence, Skipped):
-        return _skipped("coherence", "Coherence", results.coherence)
+        return _skipped("coherence", "Coherence", results.coherence, plan)
     found: list[Modules | Classes] = [
         *([] if isinstance(results.modules, Skipped) else [results.modules]),
         *([] if isinstance(results.classes, Skipped) else results.classes),
@@ -221,7 +228,7 @@ def _coherence(_: Plan, results: Results, __: SampleLayout) -> Section:
 
 def _clusters(plan: Plan, results: Results, _: SampleLayout) -> Section:
     if isinstance(results.clusters, Skipped):
-        return _skipped("clusters", "Sample clusters", results.clusters)
+        return _skipped("clusters", "Sample clusters", results.clusters, plan)
     return sample_clusters_section(
         results.clusters,
         results.adjusted,

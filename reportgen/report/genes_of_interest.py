@@ -5,16 +5,16 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from reportgen.analyses.columns import ADJUSTED_P
 from reportgen.analyses.comparisons.analysis import Comparison
-from reportgen.analyses.comparisons.wording import change_title
+from reportgen.analyses.comparisons.section import FALSE_DISCOVERY_RATE, change_words
+from reportgen.analyses.comparisons.wording import change_title, describe_where, is_slope
 from reportgen.charts.boxes import BoxPanel, box_plots
 from reportgen.document import Block, Column, Figure, Paragraph, Rank, Section, Table
 from reportgen.parallel import blocks
 from reportgen.plan import GenesOfInterest
 from reportgen.samples import Samples
 from reportgen.study import Prepared
-from reportgen.wording import count, listing
+from reportgen.wording import count, listing, number
 
 _ID = "genes-of-interest"
 _PANELS = 8  # in a figure
@@ -75,16 +75,47 @@ def gene_plots(
 
 
 def _finding(genes: list[str], comparison: Comparison) -> str:
+    table, names = comparison.statistics, comparison.genes["gene"]
     clauses, rest = [], genes
     for direction, rows in comparison.lists.items():
-        listed = set(comparison.genes["gene"].iloc[rows])
+        listed = set(names.iloc[rows])
         if found := [gene for gene in genes if gene in listed]:
-            clauses.append(f"{_subject(found)} {comparison.describe(direction)}")
+            clauses.append(
+                f"{_subject(_with_sizes(found, comparison))} {comparison.describe(direction)}"
+            )
             rest = [gene for gene in rest if gene not in listed]
-    text = "; ".join(clauses) + comparison.qualifier * bool(clauses)
-    if rest:
-        text += f"{'. ' * bool(clauses)}{_subject(rest)} not among the genes listed"
-    return f"{comparison.name}: {text}."
+    sentences = ["; ".join(clauses) + comparison.qualifier] if clauses else []
+    if table is None:
+        sentences += [f"{_subject(rest)} in no list"] * bool(rest)
+    else:
+        withheld = comparison.differential and comparison.differential.withheld
+        passed = set() if withheld else set(names[table["significant"].to_numpy()])
+        tested = set(names[table["adjusted_p_value"].notna().to_numpy()])
+        if slight := [gene for gene in rest if gene in passed]:
+            sentences.append(
+                f"{_subject(_with_sizes(slight, comparison))} significant, but short of the cut-off"
+            )
+        if unclear := [gene for gene in rest if gene in tested and gene not in passed]:
+            sentences.append(f"No clear change is seen in {listing(unclear, last='or')}")
+        if untested := [gene for gene in rest if gene not in tested]:
+            sentences.append(f"{listing(untested)} could not be tested")
+    where = describe_where(comparison.options) if comparison.options else ""
+    return f"{comparison.name}{f' (where {where})' * bool(where)}: {'. '.join(sentences)}."
+
+
+def _with_sizes(genes: list[str], comparison: Comparison) -> list[str]:
+    """Return "CD3D (25-fold)" for each gene that has a fold change."""
+    table = comparison.statistics
+    if table is None or comparison.in_sds or is_slope(comparison.design):
+        return genes
+    own = table[table["gene"].isin(genes)].dropna(subset="log2_fold_change")
+    folds = dict(
+        zip(own["gene"], np.exp2(own["log2_fold_change"].abs().clip(upper=1000)), strict=True)
+    )
+    return [
+        f"{gene} ({number(folds[gene], int(folds[gene] < 10))}-fold)" if gene in folds else gene
+        for gene in genes
+    ]
 
 
 def _subject(genes: list[str]) -> str:
@@ -97,16 +128,17 @@ def _numbers(genes: list[str], comparisons: Sequence[Comparison]) -> list[Table]
         return []
     data = pd.concat(
         table[table["gene"].isin(genes)].assign(comparison=c.name) for c, table in tested
-    )
+    ).reset_index(drop=True)
+    data["change"] = change_words(data)
     titles = dict.fromkeys(change_title(comparison.design) for comparison, _ in tested)
     columns = [
         Column("gene", "Gene"),
         Column("comparison", "Comparison"),
+        Column("change", "Change"),
         Column("log2_fold_change", listing(titles, last="or"), "number"),
-        ADJUSTED_P,
-        Column("list", "Listed as"),
+        FALSE_DISCOVERY_RATE,
     ]
     order = np.argsort(pd.Index(genes).get_indexer(data["gene"]), kind="stable")
     title = "The genes of interest in each comparison."
-    caption = "p is adjusted over all genes."
+    caption = "A change is named where the gene passes the cut-offs. p is adjusted over all genes."
     return [Table(f"{_ID}-numbers", title, data.take(order), columns, caption, rank=Rank.KEY)]

@@ -18,7 +18,7 @@ def summary_section(sections: Sequence[Section], *, ties: Sequence[str] = ()) ->
     blocks: list[Block] = []
     if cautions := list(dict.fromkeys(text for part in sections for text in part.cautions)):
         blocks.append(Digest("Cautions", "", _cautions(cautions), tone="caution"))
-    told = _findings([part for part in sections if part.findings])
+    told = _findings([part for part in sections if part.findings and part.in_brief])
     said: set[str] = set()  # several stages may be skipped for one reason
     for part, findings in told.items():
         if findings:
@@ -33,7 +33,7 @@ def summary_section(sections: Sequence[Section], *, ties: Sequence[str] = ()) ->
             Digest(
                 "Also",
                 "",
-                [f"The full report has more: {listing(map(quoted, untold), len(untold))}."],
+                [f"For lack of room, this leaves out {listing(map(quoted, untold), len(untold))}."],
             )
         )
     return Section("summary", "Summary", [], blocks)
@@ -71,11 +71,11 @@ def _cautions(cautions: list[str]) -> list[str]:
 
 
 def _findings(sections: Sequence[Section]) -> dict[Section, list[str]]:
-    """Share the words out: first to what the study is about, then a finding to each of the rest."""
+    """Share the words out: first to what the study is about, then to the rest in turn."""
     told: dict[Section, list[str]] = {part: [] for part in sections}
     firsts = sorted(sections, key=lambda part: not part.leading)
     wishes = [(part, n) for n in range(9) for part in firsts if part.leading]
-    wishes += [(part, 0) for part in firsts if not part.leading]
+    wishes += [(part, n) for n in range(9) for part in firsts if not part.leading]
     room = _FINDING_WORDS
     for part, n in wishes:
         if n == len(told[part]) < min(part.in_brief, len(part.findings)):

@@ -3,7 +3,7 @@
 from reportgen.analyses.modules.analysis import Modules
 from reportgen.pipeline import Results
 from reportgen.remarks import Skipped
-from reportgen.wording import count, listing, percent
+from reportgen.wording import count, listing, percent, quoted
 
 _TIED_SHARE = 0.25  # of a module's variance or genes, before it is said to go with something
 
@@ -55,8 +55,8 @@ def _comparison_tie(modules: Modules, results: Results) -> list[str]:
             tally = tally[(tally["mean"] >= max(_TIED_SHARE, 3 * expected)) & (tally["sum"] >= 5)]
             for module, (hits, size, share) in zip(tally.index, tally.to_numpy(), strict=True):
                 text = (
-                    f"{_name(modules, module)} goes with {comparison.name}: {hits:,.0f} of its "
-                    f"{count(int(size), 'gene')} ({percent(share)}) are "
+                    f"{_name(modules, module)} goes with {quoted(comparison.name)}: "
+                    f"{hits:,.0f} of its {count(int(size), 'gene')} ({percent(share)}) are "
                     f"{comparison.describe(direction)}{comparison.qualifier}."
                 )
                 best = max(best or (0, ""), (hits * share, text))

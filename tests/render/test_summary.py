@@ -46,6 +46,19 @@ def test_the_brief_keeps_to_two_pages_and_names_every_section(n):
     assert n == 40 or "Title of part0x" in "".join(page.extract_text() for page in pdf.pages)
 
 
+def test_a_lesser_section_keeps_its_second_finding_and_one_with_none_takes_no_line():
+    parts = [section("one"), section("two", leading=False), section("three", in_brief=0)]
+    assert [digest.items for digest in summary_section(parts).blocks] == [
+        part.findings[:2] for part in parts[:2]
+    ]
+
+
+def test_a_guide_is_printed_once_and_a_section_with_nothing_to_print_not_at_all():
+    parts = [section(name, how_to_read="Thus.") for name in ("one", "two")]
+    parts.append(section("three", in_brief=0, blocks=[figure("c", Rank.DETAIL)]))
+    assert [part.how_to_read for part in printed(Report("T", parts)).sections] == ["Thus.", ""]
+
+
 def test_the_brief_shows_what_the_study_is_about_first():
     first = section("first", blocks=[figure("a"), figure("b", Rank.EVIDENCE), figure("c")])
     parts = [section("minor", leading=False), first, section("second")]

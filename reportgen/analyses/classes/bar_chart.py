@@ -19,8 +19,7 @@ class Bar:
     """One class."""
 
     name: str
-    size: str
-    also: Sequence[str]  # other names for it
+    also: Sequence[str]  # related terms
     length: float
     label: str  # of the length
     evidence: str
@@ -48,8 +47,11 @@ def class_bars(sides: Sequence[Side], link: str) -> Drawing:
         for bar, name in zip(side.bars, names, strict=True):
             middle, end = y + _ROW / 2, _AXIS + scale * bar.length
             with canvas.group(tip=bar.name, link=link):
-                canvas.text(6, middle - 5.5, name)
-                canvas.text(6, middle + 6, _detail(bar), size=9, fill=MUTED, max_width=_AXIS - 12)
+                canvas.text(6, middle - 5.5 * bool(bar.also), name)
+                if bar.also:
+                    canvas.text(
+                        6, middle + 6, _related(bar), size=9, fill=MUTED, max_width=_AXIS - 12
+                    )
                 look = {"fill": side.color, "fill_opacity": 0.35 if bar.pale else None}
                 canvas.rect(_AXIS, middle - _BAR / 2, end - _AXIS, _BAR, **look)
                 canvas.text(end + 5, middle, bar.label, size=10)
@@ -62,10 +64,8 @@ def class_bars(sides: Sequence[Side], link: str) -> Drawing:
     return canvas.drawing(y)
 
 
-def _detail(bar: Bar) -> str:
-    if not bar.also:
-        return bar.size
-    opening = f"{bar.size}, also "
+def _related(bar: Bar) -> str:
+    opening = "related: "
     return opening + _whole_names(bar.also, "; ", _AXIS - 12 - text_width(opening, 9), 9)
 
 

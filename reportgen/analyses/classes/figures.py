@@ -56,12 +56,12 @@ def bar_figure(found: Classes, anchor: str) -> Figure:
         )
         for side, leads in shown.groupby("side")
     ]
-    caption = "Each row is a class of related terms, under the name of its lead term. "
+    caption = "Each row is a pathway that stands for a class of related ones. "
     if by_effect:
-        caption += "The bar is the average change of that term's genes"
+        caption += "The bar is the average change of its genes"
         caption += span_of(found.comparison.design)
     else:
-        caption += "The bar is the share of the listed genes that the class holds"
+        caption += "The bar is the share of the lists' genes that the class holds"
     caption += ". The leading genes are on the right."
     if not sampled or (shown["verdict"] != CHANGED).all():
         caption += " All are only suggestive."
@@ -83,7 +83,6 @@ def _bar(found: Classes, lead: Any) -> Bar:
     unconfirmed = lead["verdict"] != CHANGED and found.evidence.basis != "lists"
     return Bar(
         name=_sentence_case(lead["term_name"]),
-        size=count(lead["n_terms"], "term"),
         also=names.head(_BARS).tolist(),
         length=lead["length"],
         label=lead["label"],
@@ -134,14 +133,14 @@ def running_figures(found: Classes, anchor: str) -> list[Figure]:
             Walk(_sentence_case(name), _color(side), own, members, names[members].tolist())
         )
     ranking = (
-        found.describe(0) if leads["side"].max() < 2 else "higher, in each term's own contrast"
+        found.describe(0) if leads["side"].max() < 2 else "higher, in each pathway's own contrast"
     )
     caption = (
         f"All genes are ranked from left to right by how far they are {ranking}. Each tick is a "
-        "gene of the term; the curve climbs at each tick and falls between them, so it strays far "
-        "from zero where they crowd at one end."
+        "gene of the pathway; the curve climbs at each tick and falls between them, so it strays "
+        "far from zero where they crowd at one end."
     )
-    title = "Where the genes of the lead terms stand."
+    title = "Where the genes of the leading pathways rank."
     rank = Rank.EVIDENCE if found.terms.count(CHANGED) else Rank.DETAIL
     return [Figure(f"{anchor}-running", title, caption, running_plots(walks), rank)]
 

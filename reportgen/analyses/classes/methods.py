@@ -32,7 +32,8 @@ def class_methods(classes: Sequence[Classes]) -> str:
 def _of_terms(classes: Sequence[Classes]) -> list[str]:
     options = classes[0].options
     sentences = [
-        f"Terms of {options.min_term_size:,} to {options.max_term_size:,} genes were tested."
+        f"Pathways and other gene sets (terms) of {options.min_term_size:,} to "
+        f"{options.max_term_size:,} genes were tested."
     ]
     designs = [found.comparison.design for found in classes if found.evidence.basis == "samples"]
     scored = [found for found in classes if found.evidence.basis != "lists"]

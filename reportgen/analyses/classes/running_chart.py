@@ -10,11 +10,11 @@ from reportgen.analyses.classes.leading_genes import running_sums
 from reportgen.arrays import Floats, Ints
 from reportgen.charts.axes import draw_y_grid, linear_scale, tile
 from reportgen.charts.colors import INK, MUTED
-from reportgen.charts.svg import WIDTH, Canvas, path_of
+from reportgen.charts.svg import WIDTH, Canvas, path_of, two_lines
 from reportgen.document import Drawing
 
 _ACROSS = 4
-_HEIGHT = 62.0
+_HEIGHT = 54.0
 _AXIS = 24.0
 
 
@@ -42,8 +42,9 @@ def _draw_walk(canvas: Canvas, walk: Walk, left: float, top: float, *, width: fl
     after = running_sums(ranks, weights, np.array([0, size]), n_genes)
     before = after - weights / max(weights.sum(), 1e-12)
 
-    canvas.text(left + 4, top + 7, walk.title, size=10, bold=True, max_width=width + _AXIS)
-    left, top = left + _AXIS, top + 20
+    for i, line in enumerate(two_lines(walk.title, width + _AXIS, 10, bold=True)[::-1]):
+        canvas.text(left + 4, top + 17 - 11 * i, line, size=10, bold=True)
+    left, top = left + _AXIS, top + 30
     bottom, rising = top + _HEIGHT, after.max() >= -before.min()
     low, high = (min(before.min(), 0), 1) if rising else (-1, max(after.max(), 0))
     x, y = linear_scale(0, n_genes - 1, left, left + width), linear_scale(low, high, bottom, top)

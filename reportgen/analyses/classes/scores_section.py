@@ -23,7 +23,6 @@ from reportgen.wording import count, listing, quoted
 
 _PRINTED = 20  # terms
 _LEADS = 6  # of each comparison
-_NAMED = 3
 _FOLLOWED = 2  # variables, in a finding
 _NOUN = "pathway score"
 
@@ -56,8 +55,8 @@ def scores_section(
             label_width=240,
         )
         caption = (
-            "A score is how high a sample has the term's genes, against its other genes. Colour is "
-            "the score's distance from its mean over the samples, in standard deviations."
+            "A score is how high a pathway's genes are in a sample, against its other genes. Red "
+            "is above the pathway's mean over the samples and blue below, in standard deviations."
         )
         return Figure(name, f"Each sample's score on {what}.", caption, graphic, rank)
 
@@ -80,7 +79,7 @@ def scores_section(
     return Section(
         id="term-scores",
         title="Pathway scores",
-        findings=clinical or [_plain_finding(found, varied)],
+        findings=clinical or [_plain_finding(found)],
         blocks=[*blocks, *_clinical_blocks(found.associations, labels)],
         methods=_methods(found),
         exports=[export],
@@ -89,13 +88,10 @@ def scores_section(
     )
 
 
-def _plain_finding(found: TermScores, varied: Ints) -> str:
-    text = f"Each sample has a score on {count(len(found.terms), 'term')}."
-    if len(varied) <= _NAMED:
-        return text
-    names = listing(map(quoted, found.terms["term_name"].take(varied[:_NAMED])))
+def _plain_finding(found: TermScores) -> str:
+    terms = count(len(found.terms), "pathway or gene set", "pathways and gene sets")
     return (
-        f"{text} Of the Hallmark pathways, {names} vary most; that is a description, and no test."
+        f"Each sample has a score on {terms}. The scores describe the samples, and are no finding."
     )
 
 

@@ -14,17 +14,17 @@ from reportgen.samples import Samples
 from reportgen.study import Prepared
 
 _VERDICTS = {
-    "samples": "A term is changed if its genes moved one way by more than other genes did, and by "
-    "more than they vary between samples. It is suggestive if it only holds more listed genes than "
-    "expected, which genes that vary together often do by chance.",
-    "statistics": "A term is suggestive if its genes moved one way by more than random genes did, "
-    "or if a list is rich in them. Genes that vary together often do so by chance.",
-    "lists": "A term is suggestive if a list holds more of its genes than random genes would give. "
-    "Genes that vary together often do so by chance.",
+    "samples": "A pathway has changed if its genes moved one way together, further than other "
+    "genes did and than chance differences between samples explain. It is only suggestive if it "
+    "merely holds many of the changed genes, which can be chance.",
+    "statistics": "A pathway is suggestive if its genes moved one way further than random genes "
+    "did, or if it holds many of the changed genes. Where genes vary together, that can be chance.",
+    "lists": "A pathway is suggestive if a list holds more of its genes than random genes would "
+    "give. Where genes vary together, that can be chance.",
 }
 _NAMES = (
-    "Read the genes as well as the name: a few genes with many roles can lend a class a name that "
-    "does not fit the tissue."
+    "Any gene set, or term, counts as a pathway here. Read the genes as well as the name: genes "
+    "with many roles can bring up a name that does not fit the tissue."
 )
 _PUBLISHED = (
     "Classes were formed by FunCluster's published test, which joins unrelated terms as well. "

@@ -50,14 +50,15 @@ def term_finding(found: Classes) -> str:
         text = f"No pathway stands out ({cut}). {_reach(found)}"
         if len(leads):
             names = _names(leads.head(2))
-            text += f" The listed genes hint at {names}, but that could be chance."
+            text += f" The changed genes hint at {names}, but that could be chance."
         return text
     cut = f"{'unadjusted' if options.select_by == 'raw' else 'adjusted'} p ≤ {options.alpha:g}"
     if leads.empty:
         return f"No pathway stands out ({cut})."
     return (
-        f"The evidence is suggestive for {found.terms.count(SUGGESTIVE):,} {of_all} ({cut}); there "
-        f"are no samples to confirm it by. {_name_leads(found, leads)}"
+        f"The evidence is suggestive for {found.terms.count(SUGGESTIVE):,} {of_all} ({cut}): "
+        "without the samples' own values it cannot be confirmed. "
+        f"{_name_leads(found, leads)}"
     )
 
 
@@ -66,24 +67,26 @@ def _names(terms: pd.DataFrame) -> str:
 
 
 def _name_leads(found: Classes, leads: pd.DataFrame) -> str:
-    """Return 'Most clearly higher in T than in B: "a" and "b". Most clearly lower: "c".'."""
+    """Return 'Those higher in T than in B include "a" and "b"; those lower, "c".'."""
     design = found.comparison.design
     if design and not design.signed:
         groups = leads.head(_NAMED).groupby("side", sort=False)
         clauses = (f"{_names(rows)} ({found.describe(side)})" for side, rows in groups)
-        return f"The clearest: {'; '.join(clauses)}."
+        return f"They include {'; '.join(clauses)}."
     each = _NAMED // leads["side"].nunique()
     names = {side: _names(rows.head(each)) for side, rows in leads.groupby("side")}
     if design and design.kind == "interaction" and design.question.strata is not None:
         (control, case), stratum = side_names(design.labels), side_names(design.question.strata)[1]
-        clauses = (f"{('higher', 'lower')[side]} for {text}" for side, text in names.items())
+        clauses = (
+            f"{('higher', 'lower')[side]} for {names[side]}" for side in leads["side"].unique()
+        )
         return f"In {stratum}, the ratio of {case} to {control} is {'; and '.join(clauses)}."
-    if found.comparison.statistics is None:
-        return " ".join(f"Clearest {found.describe(side)}: {text}." for side, text in names.items())
-    return " ".join(
-        f"Most clearly {'lower' if place else found.describe(side)}: {text}."
-        for place, (side, text) in enumerate(names.items())
-    )
+    (side, first), *others = names.items()
+    text = f"Those {found.describe(side)} include {first}"
+    for side, more in others:
+        which = found.describe(side) if found.comparison.statistics is None else "lower"
+        text += f"; those {which}, {more}"
+    return f"{text}."
 
 
 def _reach(found: Classes) -> str:
@@ -104,7 +107,7 @@ def driver_sentence(found: Classes) -> str:
     claims = (
         f"Part of what is {found.describe(side)} {driver_clause(rows)}." for side, rows in sides
     )
-    return f"Possible drivers. {' '.join(claims)} These are leads to follow, not proof of a cause."
+    return f"{' '.join(claims)} Such clues are leads to follow, and no proof of a cause."
 
 
 def describe_verdicts(found: Classes) -> str:
@@ -118,7 +121,8 @@ def describe_verdicts(found: Classes) -> str:
     ]
     if len(classes):
         main = int(classes["main"].sum())
-        repeats = f", of which {len(classes) - main:,} largely repeat the genes of better ones"
+        verb = "repeats" if len(classes) - main == 1 else "repeat"
+        repeats = f", of which {len(classes) - main:,} largely {verb} the genes of better ones"
         sentences.append(
             f"They form {count(len(classes), 'class', 'classes')}{repeats * (main < len(classes))}."
         )

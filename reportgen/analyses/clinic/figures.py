@@ -64,7 +64,7 @@ def _overview_figure(tests: Associations, samples: Samples) -> list[Block]:
         return []
     caption, n_variables = GRID_CAPTION, tests.table["variable"].nunique()
     if samples.subjects is not None:
-        caption += f" Each {samples.subjects.name} counts once."
+        caption += " Each subject counts once."
     if n_variables > _IN_OVERVIEW:
         caption += f" These are the {_IN_OVERVIEW} clearest of {n_variables:,} variables."
     labels = {"position": "main line"}
@@ -86,7 +86,7 @@ def _group_figures(
             bars.append(Composition(group, column, verdict_of(row)))
     figures: list[Block] = []
     if bars:
-        caption = "The share of each level among the samples with a value, which are counted above."
+        caption = "Samples with no value are left out. The others are counted above each bar."
         graphic = composition_bars(bars)
         figures.append(Figure(f"clinic-bars{suffix}", "What each group holds.", caption, graphic))
     if boxes:
@@ -105,7 +105,7 @@ def _means_figure(cluster: pd.Series, ranked: pd.DataFrame, samples: Samples) ->
         "one standard error over samples to each side."
     )
     graphic = cluster_means(cluster, samples.table[list(rows["variable"])])
-    return [Figure("clinic-means", "The clusters in clinical space.", caption, graphic)]
+    return [Figure("clinic-means", "The means of the clusters.", caption, graphic)]
 
 
 def _position_figures(position: pd.Series, ranked: pd.DataFrame, samples: Samples) -> list[Block]:
@@ -145,4 +145,4 @@ def _test_table(ranked: pd.DataFrame) -> Table:
         *([Column("note", "Note")] if ranked["note"].any() else []),
     ]
     caption = f"n counts the {ranked['unit'].iloc[0]} with a value."
-    return Table("clinic-tests", "Clinical tests.", ranked, columns, caption, export="clinical")
+    return Table("clinic-tests", "Tests of the samples' variables.", ranked, columns, caption)

@@ -23,7 +23,8 @@ def effect_text(row: pd.Series) -> str:
         return ""  # with so few events, Wald's interval may contradict the test
     if row["kind"] == "survival":
         interval = f"95% interval {number(row['effect_low'])} to {number(row['effect_high'])}"
-        return f"hazard ratio {size}{' per SD' if row['direction'] else ''}, {interval}"
+        per = " per standard deviation" if row["direction"] else ""
+        return f"hazard ratio {size}{per}, {interval}"
     return f"{_SYMBOLS[row['effect_type']]}\u00a0=\u00a0{size}"
 
 
@@ -49,16 +50,16 @@ def pattern(row: pd.Series) -> str:
         return f"{'longer' if row['direction'] > 0 else 'shorter'} at high values"
     if row["highest"]:
         return f"high in {row['highest']}, low in {row['lowest']}"
-    return {1: "rising with it", -1: "falling with it", 0: ""}[row["direction"]]
+    return {1: "the two rise together", -1: "one falls as the other rises", 0: ""}[row["direction"]]
 
 
 def describe(row: pd.Series) -> str:
-    """Return what can come after "follows": "age (rising with it; ρ = 0.41, adjusted p = 0.03)"."""
+    """Return the object of "follows": "sex (high in F, low in M; ε² = 0.4, adjusted p = 0.03)"."""
     return f"{row['variable']} ({'; '.join(filter(None, (pattern(row), evidence(row))))})"
 
 
 def describe_plainly(row: pd.Series) -> str:
     """Return `describe` for the brief, of a numeric target: no symbols, and no survival."""
-    share = f"accounts for {percent(row['strength'] ** 2)} of the variation"
+    share = f"explaining {percent(row['strength'] ** 2)} of its variation"
     adjusted = p_clause(row["adjusted_p_value"], "adjusted p")
     return f"{row['variable']} ({pattern(row)}; {share}, {adjusted})"

@@ -35,12 +35,13 @@ def clinic_methods(associations: Associations, samples: Samples) -> str:
             f"{DRAWS:,} were drawn; p-values beyond the reach of the draws were extrapolated."
         )
     if samples.subjects is not None:
-        sentences.append(f"Each {samples.subjects.name} counted once, however many its samples.")
+        sentences.append("Each subject counted once, however many its samples.")
     if samples.adjust_for and not of_survival.all():
         sentences.append("Tests allowed for the degrees of freedom that the adjustment had used.")
-    return " ".join(
-        [*sentences, "These p-values were adjusted together (Benjamini and Hochberg 1995)."]
-    )
+    also = "; those of survival also had to pass when adjusted among themselves"
+    also *= bool(of_survival.any() and not of_survival.all())
+    sentences.append(f"These p-values were adjusted together (Benjamini and Hochberg 1995){also}.")
+    return " ".join(sentences)
 
 
 def _tests(rows: pd.DataFrame) -> str:

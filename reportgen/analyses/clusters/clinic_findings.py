@@ -63,7 +63,13 @@ def matched(
     if exactly or group.nunique() < 2:
         return ""
     if (group.groupby([samples.table[name] for name in names]).nunique() == 1).all():
-        return "These keep all replicates together."
+        cells = samples.table[list(names)].groupby(group.array, observed=True)
+        alone = [
+            f"{name} holds the samples that are {listing(rows.iloc[0])}"
+            for name, rows in cells
+            if (rows.nunique(dropna=False) == 1).all()
+        ]
+        return f"These keep all replicates together{f': {listing(alone, 3)}' * bool(alone)}."
     apart = [name for name, cells in held.items() if cells.sum(axis=1).max() == 1]
     return f"None of these mixes the levels of {listing(apart, last='or')}." if apart else ""
 

@@ -14,7 +14,7 @@ from reportgen.charts.heatmap import Keys
 from reportgen.charts.svg import WIDTH, Anchor, Canvas
 from reportgen.document import Drawing
 from reportgen.stats.tree import Tree
-from reportgen.wording import count
+from reportgen.wording import count, listing, significant_digits
 
 _TOP, _BASE = 36.0, 100.0
 _BINS = 24
@@ -45,13 +45,14 @@ def structure_panels(
     _frame(
         canvas, 1, width, "Along the main line", count(len(position), "sample"), ("start", "end")
     )
-    _stacked_bars(canvas, 1, width, by_cluster)
+    _stacked_bars(canvas, 1, width, by_cluster, (0, 1), "sample")
     for i, test in enumerate(tests, 1):
         left, values = 1 + i * step, test.statistics
         pad = 0.04 * np.ptp(values) or 0.5
         low, high = values.min() - pad, values.max() + pad
         _frame(canvas, left, width, test.title, test.verdict, test.ends)
-        _stacked_bars(canvas, left, width, {RULE: np.histogram(values[1:], _BINS, (low, high))[0]})
+        counts = {RULE: np.histogram(values[1:], _BINS, (low, high))[0]}
+        _stacked_bars(canvas, left, width, counts, (low, high), "simulation")
         at = left + width * (values[0] - low) / (high - low)
         canvas.line(at, _TOP - 2, at, _BASE, UP, stroke_width=2)
         side = -1 if at > left + width / 2 else 1
@@ -71,13 +72,24 @@ def _frame(
     canvas.text(left + width, _BASE + 10, ends[1], size=10, fill=MUTED, anchor="end")
 
 
-def _stacked_bars(canvas: Canvas, left: float, width: float, counts: dict[str, Floats]) -> None:
+def _stacked_bars(
+    canvas: Canvas,
+    left: float,
+    width: float,
+    counts: dict[str, Floats],
+    span: tuple[float, float],
+    noun: str,
+) -> None:
     heights = np.array(list(counts.values()), float)
-    heights *= (_BASE - _TOP - 10) / heights.sum(axis=0).max()
-    tops, step = _BASE - heights.cumsum(axis=0), width / heights.shape[1]
-    for row, color in enumerate(counts):
-        for i in np.flatnonzero(heights[row]):
-            canvas.rect(left + i * step, tops[row, i], step - 0.8, heights[row, i], fill=color)
+    totals = heights.sum(axis=0)
+    heights *= (_BASE - _TOP - 10) / totals.max()
+    tops, step = _BASE - heights.cumsum(axis=0), width / len(totals)
+    edges = [*map(significant_digits, np.linspace(*span, len(totals) + 1))]
+    for i in np.flatnonzero(totals):
+        with canvas.group(tip=f"{edges[i]} to {edges[i + 1]}: {count(int(totals[i]), noun)}"):
+            for color, top, height in zip(counts, tops[:, i], heights[:, i], strict=True):
+                if height:
+                    canvas.rect(left + i * step, top, step - 0.8, height, fill=color)
 
 
 def centroid_dendrogram(tree: Tree, fine: pd.Series, cluster: pd.Series) -> Drawing:
@@ -90,7 +102,8 @@ def centroid_dendrogram(tree: Tree, fine: pd.Series, cluster: pd.Series) -> Draw
     draw_branches(canvas, tree, tree.root, tips, x_of)
     for leaf, (x, y) in tips.items():
         name = fine.cat.categories[leaf]
-        canvas.circle(x, y, 4, fill=colors[owners[name]])
+        with canvas.group(tip=f"{name}, in {owners[name]}: {listing(fine.index[fine == name])}"):
+            canvas.circle(x, y, 4, fill=colors[owners[name]])
         canvas.text(x + 10, y, f"{name} ({count(sizes[name], 'sample')})", size=10)
     base = 8 + _ROW * len(tips)
     canvas.line(left, base, right, base, RULE)

@@ -22,7 +22,7 @@ from reportgen.analyses.clusters.map_chart import (
     map_and_shares,
     sample_maps,
 )
-from reportgen.analyses.clusters.sorting import Sorting
+from reportgen.analyses.clusters.sorting import SUBJECT, Sorting
 from reportgen.analyses.clusters.subgroups import Split
 from reportgen.document import Block, Figure, Rank
 from reportgen.samples import Samples
@@ -48,7 +48,7 @@ def key_figure(clusters: SampleClusters, associations: Associations, samples: Sa
             " Outlines are the clusters" + ", dashed as they are unproven" * whole.dashed + "."
         )
     if clusters.space.outliers.any():
-        caption += " Ringed samples differ from all others in some genes."
+        caption += " Ringed samples are unusual in some of these genes, and did not set the axes."
     if clusters.sorting:
         return _design_figure(whole, clusters.sorting, samples, caption)
     leading = associations.leading("clusters", "position", most=2)
@@ -65,11 +65,12 @@ def _design_figure(whole: SampleMap, sorting: Sorting, samples: Samples, caption
     shown = replace(whole, color=first, shape=shapes[0] if shapes else None)
     if samples.subjects is not None and len(first) <= _MOST_JOINED:
         shown = replace(shown, subjects=subject_codes(samples))
-        caption += f" Lines join the samples of one {samples.subjects.name}."
+        caption += " Lines join the samples of one subject."
     table = sorting.table
-    shares = [*map(Share, table["source"], table["share"], table["significant"])]
+    sources = table["source"].mask(table["role"] == SUBJECT, "subject")
+    shares = [*map(Share, sources, table["share"], table["significant"])]
     shares.append(Share("unexplained", sorting.unexplained, None))
-    caption += " Bars are what each part of the design adds to the others"
+    caption += " A bar is the variation that one part of the design explains beyond the others"
     caption += "." if table["significant"].all() else "; an empty one could be chance."
     graphic = map_and_shares(shown, shares)
     return Figure("cluster-map", "Do the samples sort by design?", caption, graphic, Rank.KEY)
@@ -77,7 +78,7 @@ def _design_figure(whole: SampleMap, sorting: Sorting, samples: Samples, caption
 
 def _whole_map(clusters: SampleClusters) -> SampleMap:
     space, cluster = clusters.space, clusters.cluster
-    across, up = (f"Component {i + 1} ({percent(space.shares[i])})" for i in (0, 1))
+    across, up = (f"PC{i + 1} ({percent(space.shares[i])} of the variation)" for i in (0, 1))
     outliers, dashed = pd.Series(space.outliers, cluster.index), not clusters.supported
     xy = space.scores[:, :2]
     return SampleMap("All samples", xy, (across, up), outliers, cluster, cluster, dashed)
@@ -96,7 +97,7 @@ def _split_map(
     group = clusters.groupings[split.target].iloc[split.columns]
     leading = associations.leading(split.target, most=1)
     color = samples.table[leading[0]].iloc[split.columns] if leading else group
-    titles = "Direction that parts the subgroups", "Next direction"
+    titles = "Direction that best separates the subgroups", "Next direction"
     outliers = pd.Series(space.outliers, group.index)
     return SampleMap(f"Within {split.parent}", xy, titles, outliers, group, color)
 
@@ -144,12 +145,8 @@ def structure_figure(clusters: SampleClusters, samples: Samples) -> list[Block]:
         )
     )
     tests = [
-        NullPanel(
-            "Tighter than parts of one cloud?", tight, ("loose", "tight"), structure.tightness
-        ),
-        NullPanel(
-            "Emptier between than a gradient?", empty, ("no gaps", "clear gaps"), structure.gaps
-        ),
+        NullPanel("Are the clusters tight?", tight, ("loose", "tight"), structure.tightness),
+        NullPanel("Are there gaps between them?", empty, ("no gaps", "clear gaps"), structure.gaps),
     ]
     caption = (
         "Left: the samples along the main line of variation, a curve from one end of the study to "
@@ -158,7 +155,7 @@ def structure_figure(clusters: SampleClusters, samples: Samples) -> list[Block]:
         "clustered in the same way. Groups are claimed only if both tests succeed."
     )
     if samples.subjects is not None:
-        caption += f" Samples of one {samples.subjects.name} are as alike there as in the study."
+        caption += " The simulations allow for subjects with several samples."
     graphic = structure_panels(clusters.position, clusters.cluster, tests)
     rank = Rank.DETAIL if clusters.sorting else Rank.EVIDENCE
     return [Figure("cluster-structure", "Are there separate groups?", caption, graphic, rank)]

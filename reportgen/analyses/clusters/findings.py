@@ -33,11 +33,9 @@ def findings(
     if clusters.sorting:
         match = matched(clusters.cluster, samples, samples.factors)
         told = match or followed("clusters", clusters.cluster, associations, samples)
-        design, telling = _design(clusters.sorting, clusters.space), told or clusters.supported
         told = told or _unmatched(clusters.cluster, samples)
         groups = f"{_groups(clusters, doubts=not match)} {told}".strip()
-        later = [*nested, *linked, *unlinked]
-        return ([design, groups], later) if telling else ([design], [groups, *later])
+        return [_design(clusters.sorting, clusters.space)], [groups, *nested, *linked, *unlinked]
     told = followed("clusters", clusters.cluster, associations, samples)
     along = trend(clusters, associations)
     first = [f"{_groups(clusters, doubts=True)} {told}".strip(), *nested[:1], *linked]
@@ -61,7 +59,7 @@ def genes_used(space: SampleSpace) -> str:
 
 def drawn_p_clause(p: float, clusters: SampleClusters) -> str:
     """Write the smallest p-value that the clouds can give as a bound."""
-    return p_clause(p).replace("=", "≤" if p <= 1 / (clusters.options.null_clouds + 1) else "=")
+    return f"p\u00a0≤\u00a0{p:.2g}" if p <= 1 / (clusters.options.null_clouds + 1) else p_clause(p)
 
 
 def _groups(clusters: SampleClusters, *, doubts: bool) -> str:
@@ -79,7 +77,7 @@ def _groups(clusters: SampleClusters, *, doubts: bool) -> str:
     if clusters.supported:
         text = f"The {everyone} fall into separate groups ({p}), best described as {found}."
         return text + _doubts(clusters) * doubts
-    cut = f"They are cut into {found}"
+    cut = f"For description only, they are divided into {found}"
     if len(sizes) == 1:
         cut = "They are left as one cluster"
     elif sizes.max() == 1:
@@ -106,7 +104,7 @@ def _unmatched(cluster: pd.Series, samples: Samples) -> str:
         samples.subjects is not None
         and cluster.groupby(samples.subjects.array).nunique().max() == 1
     ):
-        return f"These keep the samples of each {samples.subjects.name} together."
+        return "These keep the samples of each subject together."
     return "These do not match the groups of the design."
 
 
@@ -173,9 +171,9 @@ def _design(sorting: Sorting, space: SampleSpace) -> str:
     left = percent(sorting.unexplained)
     if rest:
         text += f" They {'also ' * bool(lead['significant'])}differ by {listing(rest, 4)}."
-    donors = others.loc[others["role"] == SUBJECT, "source"]
-    if len(donors) and lead["significant"] and pd.notna(within := lead["share_within_subjects"]):
-        text += f" Within each {donors.iloc[0]}, {lead['source']} accounts for {percent(within)}."
+    paired = (others["role"] == SUBJECT).any()
+    if paired and lead["significant"] and pd.notna(within := lead["share_within_subjects"]):
+        text += f" Within subjects, {lead['source']} accounts for {percent(within)}."
     else:
         text += f" The design leaves {left} unexplained."
     if len(unclear := factors[~factors["significant"] & (factors.index != lead.name)]):
@@ -190,4 +188,5 @@ def _design(sorting: Sorting, space: SampleSpace) -> str:
 
 
 def _source(row: pd.Series) -> str:
-    return "the factors in combination" if row["role"] == INTERACTION else row["source"]
+    words = {INTERACTION: "the factors in combination", SUBJECT: "subject"}
+    return words.get(row["role"], row["source"])

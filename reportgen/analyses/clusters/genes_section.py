@@ -3,7 +3,7 @@
 import pandas as pd
 
 from reportgen.analyses.clusters.analysis import SampleClusters
-from reportgen.analyses.clusters.genes import LEAST_MARKER_EFFECT, MARKER_LIST, ClusterGenes
+from reportgen.analyses.clusters.genes import LEAST_MARKER_EFFECT, ClusterGenes
 from reportgen.analyses.columns import (
     ADJUSTED_P,
     SOURCE,
@@ -17,7 +17,6 @@ from reportgen.document import (
     Export,
     Figure,
     Paragraph,
-    Place,
     Rank,
     Table,
 )
@@ -56,20 +55,6 @@ def gene_exports(clusters: SampleClusters) -> list[Export]:
     return exports
 
 
-def gene_places(genes: ClusterGenes) -> list[Place]:
-    terms = genes.terms.groupby("list")["term_name"].agg(list)
-    return [
-        Place(
-            f"Marker of {kind} {name}",
-            _ANCHOR,
-            list(own["gene"]),
-            terms.get(MARKER_LIST.format(name), ()),
-        )
-        for kind, markers in (("cluster", genes.markers), ("subgroup", genes.subgroup_markers))
-        for name, own in markers.groupby("cluster", sort=False)
-    ]
-
-
 def _marker_figure(
     clusters: SampleClusters, prepared: Prepared, tracks: pd.DataFrame
 ) -> list[Block]:
@@ -83,7 +68,7 @@ def _marker_figure(
     tracks.insert(0, "cluster", clusters.subgroup.cat.set_categories(finest.cat.categories))
     graphic = heatmap(
         z_scores(prepared.values[shown.index][:, clusters.order]),
-        key_title="Expression (SD from the gene's mean)",
+        key_title="z-score",
         row_labels=list(shown["gene"]),
         column_labels=list(clusters.cluster.index[clusters.order]),
         tracks=tracks.iloc[clusters.order],
@@ -126,7 +111,6 @@ def _discriminant_blocks(clusters: SampleClusters, difference: Column) -> list[B
             genes.discriminant,
             columns,
             caption,
-            export="discriminant_genes",
         )
     ]
 
@@ -146,7 +130,7 @@ def _gene_cluster_blocks(genes: ClusterGenes) -> list[Block]:
         "variable genes. It puts genes in clusters whether or not they move together."
     )
     title = "FOREL with genes as the objects."
-    return [Table("gene-clusters", title, table, columns, caption, "gene_clusters")]
+    return [Table("gene-clusters", title, table, columns, caption)]
 
 
 def _term_table(genes: ClusterGenes) -> Table:
@@ -165,7 +149,7 @@ def _term_table(genes: ClusterGenes) -> Table:
         "says what the genes have in common, and is no evidence that the clusters are real."
     )
     title = "What these genes do."
-    return Table("cluster-terms", title, shown, columns, caption, "cluster_terms")
+    return Table("cluster-terms", title, shown, columns, caption)
 
 
 def _marker_table(genes: ClusterGenes, difference: Column) -> Table:
@@ -184,4 +168,4 @@ def _marker_table(genes: ClusterGenes, difference: Column) -> Table:
     if len(genes.subgroup_markers):
         caption += " A subgroup is compared with the rest of the group that holds it."
     shown = markers.loc[ranks.sort_values(kind="stable").index]
-    return Table("marker-genes", "Markers, best first.", shown, columns, caption, "cluster_markers")
+    return Table("marker-genes", "Markers, best first.", shown, columns, caption)

@@ -25,7 +25,7 @@ def _clustering(clusters: SampleClusters, standardised: bool) -> list[str]:
     if standardised:
         coordinates += " and scaling each gene by its residual standard deviation"
     if space.outliers.any():
-        coordinates += f", with {count(space.outliers.sum(), 'outlier')} set aside"
+        coordinates += f", without {count(space.outliers.sum(), 'sample')} unusual in those genes"
     if options.method == "published":
         distance = "Euclidean" if options.distance == "euclidean" else "correlation"
         objects = "the remaining" if options.recompute_range else "all"
@@ -41,7 +41,7 @@ def _clustering(clusters: SampleClusters, standardised: bool) -> list[str]:
         sentences = [
             f"Samples were clustered on {coordinates}. FOREL spheres (Ptitsyn et al. 2006) were "
             "merged by Ward's criterion with reassignment of samples, and the number of clusters, "
-            f"from 2 to {options.max_clusters}, was chosen by silhouette (Rousseeuw 1987), taking "
+            f"at most {options.max_clusters}, was chosen by silhouette (Rousseeuw 1987), taking "
             "the fewest within 5% of the best unless more were all parted by clear gaps."
         ]
         if clusters.too_few:

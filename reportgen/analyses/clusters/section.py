@@ -7,7 +7,7 @@ from reportgen.analyses.clusters.analysis import MOST_RESAMPLED_PUBLISHED, Sampl
 from reportgen.analyses.clusters.clinic_findings import target_names, technical_remarks
 from reportgen.analyses.clusters.figures import further_maps, key_figure, structure_figure
 from reportgen.analyses.clusters.findings import findings
-from reportgen.analyses.clusters.genes_section import gene_blocks, gene_exports, gene_places
+from reportgen.analyses.clusters.genes_section import gene_blocks, gene_exports
 from reportgen.analyses.clusters.methods import cluster_methods
 from reportgen.analyses.clusters.tables import ClusterTables
 from reportgen.document import Block, Details, Paragraph, Section
@@ -52,7 +52,6 @@ def sample_clusters_section(
         methods=f"{methods} {clinic_methods(tests, samples)}".strip(),
         exports=[*tables.exports(), *gene_exports(clusters)],
         headline=_headline(clusters, tests),
-        places=gene_places(clusters.genes),
     )
 
 
@@ -109,7 +108,7 @@ def _notes(clusters: SampleClusters) -> list[Block]:
     if len(outliers := clusters.cluster.index[clusters.space.outliers]):
         placed = "" if published else ", and then given to the nearest cluster"
         notes.append(
-            f"Unlike all others in some genes: {listing(outliers)} (ringed in the figure). Such "
-            f"samples are left out of the components and the test for groups{placed}."
+            f"Unusual in some of these genes: {listing(outliers)} (ringed in the figure). "
+            f"Such samples are left out of the components and the test for groups{placed}."
         )
     return [Paragraph(" ".join(notes), "note")] if notes else []

@@ -69,7 +69,7 @@ class ClusterTables:
             Column("size", "Samples", "integer"),
             *([Column("stability", "Stability", "number")] * bool(table["stability"].count())),
             Column("genes", "Marker genes", "long"),
-            *([Column("term_name", "Their best term")] * bool(table["term_name"].any())),
+            *([Column("term_name", "Their pathway")] * bool(table["term_name"].any())),
         ]
         caption = "A subgroup's markers are high against the rest of the group that holds it. "
         caption *= bool(clusters.splits)
@@ -106,9 +106,7 @@ class ClusterTables:
             f"widest in each simulated gradient, and takes {FEWEST_SUBJECTS} subjects on each side."
         )
         title, gaps = "Neighbouring clusters.", clusters.neighbours
-        blocks: list[Block] = [
-            Table("cluster-gaps", title, gaps, gap_columns, caption, "cluster_gaps")
-        ]
+        blocks: list[Block] = [Table("cluster-gaps", title, gaps, gap_columns, caption)]
         if clusters.cluster.nunique() > 1 and not np.isnan(clusters.wilks_lambda):
             axes = count(clusters.space.n_used, "component")
             text = (
@@ -130,5 +128,5 @@ class ClusterTables:
         )
         return [
             *blocks,
-            Table("cluster-samples", "The samples.", in_order, columns, caption, "sample_clusters"),
+            Table("cluster-samples", "The samples.", in_order, columns, caption),
         ]

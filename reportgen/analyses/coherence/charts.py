@@ -19,7 +19,7 @@ from reportgen.charts.axes import (
 from reportgen.charts.colors import ACCENT, FAINT, INK, MUTED
 from reportgen.charts.svg import WIDTH, Canvas, fit_apart
 from reportgen.document import Drawing
-from reportgen.wording import count, number, percent
+from reportgen.wording import count, number, percent, significant_digits
 
 MOST_SOURCES = 12
 _BIN = 5  # of the index; the last bin holds just the coherent terms
@@ -121,11 +121,15 @@ def _trend(canvas: Canvas, trend: _Trend, left: float, top: float, width: float)
     canvas.text(left, top + 7, "Coherence index", size=10, fill=MUTED)
     ticks: Floats = np.linspace(0, 100, 5)
     draw_y_grid(canvas, ticks, y(ticks), left, right, bottom)
-    for at, (lower, middle, upper) in zip(
-        x(places), y(quartiles.to_numpy().reshape(-1, 3)), strict=True
+    spans = trend.x.groupby(groups).agg(["min", "max", "size"]).itertuples(index=False)
+    for at, row, (least, most, n) in zip(
+        x(places), quartiles.to_numpy().reshape(-1, 3), spans, strict=True
     ):
-        canvas.line(at, lower, at, upper, ACCENT, stroke_opacity=0.5)
-        canvas.circle(at, middle, 2.5, fill=ACCENT)
+        lower, middle, upper = y(row)
+        span = f"{trend.title} {significant_digits(least)} to {significant_digits(most)}"
+        with canvas.group(tip=f"{span}: {count(n, 'term')}, median index {number(row[1], 0)}"):
+            canvas.line(at, lower, at, upper, ACCENT, stroke_opacity=0.5)
+            canvas.circle(at, middle, 2.5, fill=ACCENT)
     ticks = round_ticks(low, high)
     draw_x_ticks(canvas, ticks, x(ticks), bottom)
     canvas.text((left + right) / 2, bottom + 24, trend.title, size=10, anchor="middle")

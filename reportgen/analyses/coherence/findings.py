@@ -5,10 +5,10 @@ from reportgen.analyses.coherence.analysis import STRONG, Coherence, Shortfall
 from reportgen.analyses.coherence.level_matching import LARGEST_DRAWN
 from reportgen.spec.coherence import MOST_RANDOM_SETS
 from reportgen.stats.corrections import CORRECTION_NAMES
-from reportgen.wording import count, listing, number
+from reportgen.wording import count, listing, number, quoted
 
 FEW_SAMPLES = 12  # below this, correlations mostly retell the largest differences
-_WORDS_FOR_NAMES = 22
+_WORDS_FOR_NAMES = 18
 
 
 def origin(coherence: Coherence) -> str:
@@ -27,38 +27,42 @@ def random_genes(coherence: Coherence) -> str:
 
 def findings(coherence: Coherence, leading: list[int]) -> list[str]:
     """Return the findings, with `leading` the distinct significant terms, strongest first."""
-    table, sets = coherence.table, count(len(coherence.table), "gene set")
-    meaning = f"genes that move together more than {random_genes(coherence)} do"
+    table = coherence.table
     passed = table[table["significant"]]
     if passed.empty:
-        if coherence.shortfall:
+        if coherence.shortfall and coherence.shortfall.decisive:
             return [_undecided(coherence, coherence.shortfall)]
-        return [f"Of {sets}, none is shown to have {meaning}, across {origin(coherence)}."]
+        return [f"In none of {_sets(coherence)} are the genes shown to rise and fall together."]
 
     best = table.loc[leading[:3], ["term_name", "median_correlation"]].itertuples(index=False)
-    names = [f"{name} (r\u00a0=\u00a0{number(r)})" for name, r in best]
-    text = f"Of {sets}, {len(passed):,} {'has' if len(passed) == 1 else 'have'} {meaning} "
-    text += f"({_cut_off(coherence)})"
+    names = [f"{quoted(name)} (r\u00a0=\u00a0{number(r)})" for name, r in best]
+    n_strong, n_samples = int(passed["strong"].sum()), coherence.profiles.shape[1]
+    text = (
+        f"In {len(passed):,} of {_sets(coherence)}, the genes rise and fall together "
+        f"({_cut_off(coherence)})"
+    )
     if len(passed) == 1:
         text += f": {names[0]}."
     else:
-        typical = passed[["median_correlation", "random_median_correlation"]].median()
-        weak = "Most do so only weakly: typically" if passed["strong"].mean() < 0.5 else "Typically"
         text += (
-            f". {weak} their genes correlate at r\u00a0=\u00a0{number(typical.iloc[0])}, against "
-            f"{number(typical.iloc[1])} by chance. The tightest {'are' if names[1:] else 'is'} "
+            f"{', mostly only weakly' * (2 * n_strong < len(passed))}. The closest "
+            f"{'correlations are' if names[1:] else 'correlation is'} in "
             f"{two_or_three(names, _WORDS_FOR_NAMES)}."
         )
-    if coherence.profiles.shape[1] < FEW_SAMPLES:
-        samples = count(coherence.profiles.shape[1], "sample")
-        return [f"{text} With only {samples}, r mostly reflects their largest differences."]
-    n_strong = int(passed["strong"].sum())
-    strong = f"{count(n_strong, 'set moves', 'sets move') if n_strong else 'no set moves'} strongly"
+    if n_samples < FEW_SAMPLES:
+        return [f"{text} With {n_samples} samples, this mostly repeats their largest differences."]
+    typical = passed[["median_correlation", "random_median_correlation"]].median()
     return [
         text,
-        f"Across {origin(coherence)}, {strong} as a unit, with a correlation at least {STRONG} "
-        "higher than that of random genes.",
+        f"Across {origin(coherence)}, their genes typically correlate at "
+        f"r\u00a0=\u00a0{number(typical.iloc[0])}, against {number(typical.iloc[1])} for "
+        f"{random_genes(coherence)}. In {f'{n_strong:,}' if n_strong else 'none'} the link is "
+        f"strong: r is at least {STRONG} above chance.",
     ]
+
+
+def _sets(coherence: Coherence) -> str:
+    return count(len(coherence.table), "pathway or gene set", "pathways and gene sets")
 
 
 def _cut_off(coherence: Coherence) -> str:
@@ -120,15 +124,7 @@ def methods(coherence: Coherence) -> str:
 
 def _undecided(coherence: Coherence, shortfall: Shortfall) -> str:
     table, drawn, n = coherence.table, coherence.options.random_sets, len(shortfall.rows)
-    sets, names = (
-        count(len(table), "gene set"),
-        listing(table["term_name"].iloc[shortfall.rows], most=2),
-    )
-    if not shortfall.decisive:
-        return (
-            f"Of {sets}, none passes correction for having genes that move together. {n:,} beat "
-            f"all {drawn:,} random sets, which chance can explain."
-        )
+    sets, names = _sets(coherence), listing(table["term_name"].iloc[shortfall.rows], most=2)
     best = f" The strongest candidates, which beat them all: {names}." if n else ""
     return (
         f"Among {sets}, it is undecided which have genes that move together: {drawn:,} random "

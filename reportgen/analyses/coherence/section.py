@@ -28,8 +28,8 @@ _IN_BARS = 6
 _PICTURED = 4  # of the most coherent terms, and again of those featured elsewhere
 _NAMED = 12  # genes in a caption
 _HOW_TO_READ = (
-    "A large set passes with a faint correlation, so read r as well. Batches and tissue "
-    "composition make genes move together too. A set that is not coherent may still matter: its "
+    "A large pathway passes with a faint correlation, so read r too. Batches and tissue "
+    "composition make genes move together too. A pathway that fails may still matter: its "
     "genes may pull in opposite directions, or not vary here."
 )
 
@@ -162,11 +162,11 @@ def _best_terms(coherence: Coherence, leading: list[int]) -> list[Block]:
     if not leading:
         return []
     data = coherence.table.loc[leading]
-    repeats = "A set that largely repeats the genes of a tighter one is left out."
+    repeats = "A pathway that largely repeats the genes of a tighter one is left out."
     figure = Figure(
         "coherent-terms",
-        "The gene sets that most move as a unit.",
-        "A bar ends at the median correlation (r) between a set's genes, and starts at that of "
+        "The pathways whose genes correlate most.",
+        "A bar ends at the median correlation (r) between a pathway's genes, and starts at that of "
         f"{text.random_genes(coherence)}. {repeats}",
         correlation_bars(data.head(_IN_BARS)),
         Rank.EVIDENCE if _is_rough(coherence) else Rank.KEY,

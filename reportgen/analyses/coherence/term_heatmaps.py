@@ -50,6 +50,7 @@ def term_heatmap(panel: TermPanel) -> Drawing:
     n = len(panel.genes)
     canvas, side = Canvas(), float(np.clip(11 * n, 160, 440))
     _draw_square(canvas, panel, 0, 1, side)
+    canvas.name_grid((_STRIP, 1, side, side), columns=panel.genes, rows=panel.genes)
     step, left = side / n, _STRIP + side + 6
     if step >= 8:
         for i, gene in enumerate(panel.genes):

@@ -14,6 +14,7 @@ from reportgen.charts.heatmap import Keys
 from reportgen.charts.svg import WIDTH, Canvas, fit_apart, path_of, text_width
 from reportgen.document import Drawing
 from reportgen.stats.groups import group_means
+from reportgen.wording import number
 
 _AXIS = 30.0
 _TITLE = 32.0
@@ -84,8 +85,10 @@ def trajectories(panels: Sequence[Panel], steps: Steps) -> Drawing:
         low, median, high = band = np.percentile(panel.values, [10, 50, 90], axis=0)
         xs, y = frame(band)
         outline = _line(np.append(xs, xs[::-1]), y(np.append(low, high[::-1])))
-        canvas.path(outline + "Z", "none", panel.color, fill_opacity=0.18)
-        canvas.path(_line(xs, y(median)), panel.color, stroke_width=1.8)
+        medians = (f"{name}: {number(m)}" for name, m in zip(steps.names, median, strict=True))
+        with canvas.group(tip=f"{panel.title}, median at {steps.title} {'; '.join(medians)}"):
+            canvas.path(outline + "Z", "none", panel.color, fill_opacity=0.18)
+            canvas.path(_line(xs, y(median)), panel.color, stroke_width=1.8)
     return canvas.drawing(bottom)
 
 

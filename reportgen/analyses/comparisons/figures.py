@@ -12,7 +12,7 @@ from reportgen.analyses.comparisons.design import Design
 from reportgen.analyses.comparisons.gene_cloud import Cloud, against_the_diagonal, volcano
 from reportgen.analyses.comparisons.question import side_names
 from reportgen.analyses.comparisons.time_course import time_name
-from reportgen.analyses.comparisons.wording import change_title, is_slope
+from reportgen.analyses.comparisons.wording import change_title, describe_where, is_slope
 from reportgen.arrays import Floats, Ints
 from reportgen.charts.boxes import BoxPanel, box_plots
 from reportgen.charts.colors import ACCENT, DOWN, UP, level_colors
@@ -22,13 +22,13 @@ from reportgen.gene_lists import least_change
 from reportgen.samples import Samples
 from reportgen.stats.groups import group_means
 from reportgen.study import Prepared
-from reportgen.wording import count, p_clause
+from reportgen.wording import count, listing, p_clause
 
 COLORS = {"up": UP, "down": DOWN, "changed": ACCENT}
-_HEATMAP_GENES = 24
+_HEATMAP_GENES = 20
 _PANELS = 4
 _MOST_TRAJECTORIES = 8
-_UNLISTED = " None of these genes is in a list: the best of thousands differ by chance alone."
+_UNLISTED = " None passes the cut-offs: among so many genes, some differ by chance alone."
 
 
 def gene_figures(
@@ -54,6 +54,8 @@ def gene_figures(
 def top_rows(comparison: Comparison, most: int) -> Ints:
     """Return the best genes, as rows of `genes`: the same number from each list where it can."""
     lists = [np.empty(0, int), *comparison.lists.values()]
+    if comparison.design and comparison.design.kind == "interaction":
+        lists.sort(key=len, reverse=True)  # a response that is lost makes one long list
     places = np.concatenate([np.arange(len(rows)) for rows in lists])
     if len(places) or comparison.statistics is None:
         return np.concatenate(lists)[np.sort(np.argsort(places, kind="stable")[:most])]
@@ -115,10 +117,12 @@ def _volcano(comparison: Comparison, table: pd.DataFrame) -> Figure:
     cloud = _cloud(comparison, table["log2_fold_change"], heights, title, y_title, words)
     least = design.least_change if design else least_change(comparison.options)
     caption = "Each dot is a gene: the higher, the surer its change."
-    caption += " Grey genes are in no list." if cloud.keys else " None of them is in a list."
+    caption += " Grey genes miss the cut-offs." if cloud.keys else " None passes the cut-offs."
     caption += " Genes seen in one group only are not drawn." * any(table["only_in"])
     if least:
         caption += f" Dashes mark {comparison.options.min_fold_change:g}-fold."
+    if where := describe_where(comparison.options):
+        caption += f" Only the samples whose {where} are compared."
     name = "The size and the significance of each gene's change."
     return Figure("volcano", name, caption, volcano(cloud, least))
 
@@ -142,8 +146,8 @@ def _responses(comparison: Comparison, differential: Differential, prepared: Pre
     return Figure(
         "responses",
         f"Each gene's response in {second} against that in {first}.",
-        "Each dot is a gene. On the dashed line, the two responses are equal. Grey genes are in no "
-        "list.",
+        "Each dot is a gene. On the dashed line, the two responses are equal. Grey genes miss the "
+        "cut-offs.",
         against_the_diagonal(cloud),
     )
 
@@ -181,7 +185,7 @@ def _top_genes(
     rows = top_rows(comparison, _PANELS)
     genes, names = comparison.statistics.iloc[rows], list(design.labels.index)
     panels = [
-        Panel(gene, p_clause(p, "FDR", log10_p), values)
+        Panel(gene, p_clause(p, "adjusted p", log10_p), values)
         for (gene, p, log10_p), values in zip(
             genes[["gene", "adjusted_p_value", "log10_adjusted_p_value"]].to_numpy(),
             prepared.values[np.ix_(rows, design.columns)],
@@ -204,7 +208,7 @@ def _top_genes(
         caption = "Dots are samples, and coloured lines join their means."
     if joined is not None:
         caption += " Grey lines join the samples of one subject."
-    caption += " FDR is the false discovery rate." + _UNLISTED * (not any(genes["list"]))
+    caption += _UNLISTED * (not any(genes["list"]))
     return Figure("top-genes", f"The top {count(len(rows), 'gene')}.", caption, graphic)
 
 
@@ -242,13 +246,16 @@ def gene_heatmap(
 ) -> tuple[Drawing, str]:
     """Return some rows of the matrix over the comparison's samples, and a caption."""
     design = comparison.design
-    caption = "Colour is each gene's distance from its own mean, in standard deviations."
+    caption = "Red is above the gene's own mean and blue below, in standard deviations."
     if design:
         keys = pd.concat([design.question.strata, design.labels], axis=1).reset_index(drop=True)
         columns = design.columns[keys.sort_values(list(keys), kind="stable").index]
         shown = [*design.variables, *design.inseparable, *design.covariates][:4]
         if design.covariates or design.paired:
-            caption += " Values are as measured, before allowing for anything."
+            allowed = [*design.covariates, *["subject"] * design.paired]
+            caption += (
+                f" Unlike the test, the colours do not allow for {listing(allowed, 3, 'or')}."
+            )
     else:
         columns, shown = np.arange(len(samples.names)), list(samples.variables[:3])
     values = prepared.values[np.ix_(rows, columns)]

@@ -1,11 +1,12 @@
 """What a comparison found among its genes, in sentences that stand alone."""
 
 import re
+from collections.abc import Sequence
 
 import pandas as pd
 
 from reportgen.analyses.comparisons.analysis import Comparison
-from reportgen.analyses.comparisons.design import Direction
+from reportgen.analyses.comparisons.design import Design, Direction
 from reportgen.analyses.comparisons.question import one_against, side_names
 from reportgen.analyses.comparisons.wording import describe_where, has_fold_cut, rate, span_of
 from reportgen.wording import count, listing
@@ -29,8 +30,28 @@ def gene_findings(comparison: Comparison) -> list[str]:
     if findings[1] and all(table["only_in"][table["list"] != ""]):
         findings[:2] = findings[1], findings[0].replace("no gene", "no other gene", 1)
     first, *rest = (finding for finding in findings if finding)
-    first = f"Where {where}, {first}" if where else first
+    first = f"Among the samples whose {where}, {first}" if where else first
     return [text[0].upper() + text[1:] for text in (first + _lookalikes(comparison), *rest)]
+
+
+def averaging(comparison: Comparison, comparisons: Sequence[Comparison]) -> str:
+    """Warn where a change is an average over a factor that was found to modify it."""
+    if (design := comparison.design) is None:
+        return ""
+    crossed = [
+        {other.design.variable, other.design.question.strata.name}
+        for other in comparisons
+        if other.design and other.design.question.strata is not None
+        if other.differential and not other.differential.handful
+        if any(map(len, other.lists.values()))
+    ]
+    modifiers = [name for name in design.covariates if {design.variable, name} in crossed]
+    if not modifiers:
+        return ""
+    return (
+        f"This is an average over {listing(modifiers)}, which "
+        f"{'interact' if modifiers[1:] else 'interacts'} with {design.variable}."
+    )
 
 
 def _main(comparison: Comparison, table: pd.DataFrame) -> str:
@@ -40,7 +61,7 @@ def _main(comparison: Comparison, table: pd.DataFrame) -> str:
     significant = int((table["significant"] & measured).sum())
     listed = {side: table.iloc[rows] for side, rows in comparison.lists.items()}
     genes = {side: part["gene"][part["only_in"] == ""] for side, part in listed.items()}
-    terms = f"{rate(options)} false discovery rate"
+    terms = f"{_sizes(design)}{rate(options)} false discovery rate"
     if design and design.covariates:
         terms += f", allowing for {listing(design.covariates, 3)}"
     end = f"{comparison.qualifier}."
@@ -54,7 +75,7 @@ def _main(comparison: Comparison, table: pd.DataFrame) -> str:
     if filled := [(side, names) for side, names in genes.items() if len(names)]:
         text = _opening(comparison, filled, terms)
         if comparison.differential and comparison.differential.handful:
-            text += "; with so few samples a handful of genes can pass by chance, so confirm them"
+            text += "; in groups this small a handful of genes can pass by chance, so confirm them"
         return text + end
     if comparison.differential and comparison.differential.withheld:
         return "the genes that pass the test are no stronger than with shuffled labels."
@@ -64,6 +85,16 @@ def _main(comparison: Comparison, table: pd.DataFrame) -> str:
             f"changes {options.min_fold_change:g}-fold or more{span_of(design)}{end}"
         )
     return f"no gene {_nothing(comparison)} ({terms}).{_why_nothing(comparison)}"
+
+
+def _sizes(design: Design | None) -> str:
+    """Return "33 against 95 samples; " for two groups, whose sizes the brief gives nowhere else."""
+    if design is None or design.kind != "two groups":
+        return ""
+    if 2 * len(design.matched) == len(design.labels):
+        return f"{count(len(design.matched), 'pair')} of samples; "
+    control, case = design.labels.value_counts(sort=False)
+    return f"{case:,} against {count(control, 'sample')}; "
 
 
 def _opening(comparison: Comparison, filled: list[tuple[Direction, pd.Series]], terms: str) -> str:
@@ -78,7 +109,7 @@ def _opening(comparison: Comparison, filled: list[tuple[Direction, pd.Series]], 
         (control, case), total = side_names(design.labels), sum(len(n) for _, n in filled)
         parts = [
             f"{'higher' if side == 'up' else 'lower'} for {len(names):,}{led_by(names)}"
-            for side, names in filled
+            for side, names in sorted(filled, key=lambda pair: -len(pair[1]))
         ]
         return (
             f"{count(total, 'gene responds', 'genes respond')} differently {one_against(strata)}"

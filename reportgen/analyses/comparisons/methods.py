@@ -13,10 +13,13 @@ from reportgen.wording import count, listing, number, p_clause, quoted
 def comparison_methods(comparisons: Sequence[Comparison]) -> str:
     tested = [comparison.differential for comparison in comparisons if comparison.differential]
     sentences = [*_of_all(tested)] if tested else []
+    cuts = {describe_cuts(each.design.options, each.design) for each in tested}
+    if shared := len(cuts) == 1 < len(tested):
+        sentences.append(f"Genes were listed by {cuts.pop()}.")
     for comparison in comparisons:
         name, genes = quoted(comparison.name), count(len(comparison.genes), "gene")
         if comparison.differential:
-            sentences += _of_one(comparison.differential, name)
+            sentences += _of_one(comparison.differential, name, cuts_told=shared)
         elif comparison.options:
             sentences.append(
                 f"{name} took its statistics from a table made with "
@@ -56,7 +59,7 @@ def _of_all(tested: Sequence[Differential]) -> Iterator[str]:
         )
 
 
-def _of_one(differential: Differential, name: str) -> Iterator[str]:
+def _of_one(differential: Differential, name: str, *, cuts_told: bool) -> Iterator[str]:
     design = differential.design
     kind = "an ordinary" if design.in_sds else "a moderated"
     what = describe_design(design, with_coefficients=False)
@@ -66,10 +69,8 @@ def _of_one(differential: Differential, name: str) -> Iterator[str]:
             ", provided that, the design being unbalanced, the best genes outdid those of "
             f"{SHUFFLES} shuffles of the labels ({p_clause(differential.shuffled_p)})"
         )
-    yield (
-        f"{name} compared {what}, by {kind} {test} "
-        f"test; genes were listed by {describe_cuts(design.options, design)}{shuffles}."
-    )
+    cuts = f"; genes were listed by {describe_cuts(design.options, design)}{shuffles}"
+    yield f"{name} compared {what}, by {kind} {test} test{cuts * bool(shuffles or not cuts_told)}."
     if df := design.question.curve_df:
         curve = f"a natural spline with {df} degrees of freedom" if df > 1 else "a straight line"
         yield f"Time was modelled as {curve}."

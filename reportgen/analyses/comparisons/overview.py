@@ -85,28 +85,34 @@ def _findings(comparisons: Sequence[Comparison], overlap: pd.DataFrame) -> list[
         return []
     best = overlap.loc[overlap["in_both"].idxmax()]
     if not best["in_both"]:
-        return ["No gene is listed in more than one comparison."]
+        return ["No gene changes in more than one comparison."]
     first, second = [*combinations(comparisons, 2)][overlap["in_both"].argmax()]
     text = (
-        f"{quoted(first.name)} and {quoted(second.name)} share "
-        f"{'the most genes, ' * (len(listed) > 2)}{best['in_both']:,} of their "
-        f"{len(listed[first]):,} and {len(listed[second]):,}"
-        f"{' listed genes' * (len(listed) == 2)}"
+        f"{quoted(first.name)} ({count(len(listed[first]), 'changed gene')}) and "
+        f"{quoted(second.name)} ({len(listed[second]):,}) share {count(best['in_both'], 'gene')}"
+        f"{', the most of any two' * (len(listed) > 2)}{_agreement(best)}"
     )
-    if not np.isnan(best["opposite"]):
-        text += f": {best['same_direction']:,.0f} in the same direction"
-        text += f" and {best['opposite']:,.0f} in opposite ones" * bool(best["opposite"])
     if first.design and second.design and {*first.design.columns} & {*second.design.columns}:
-        text += ". They have samples in common, which gives some overlap by itself"
+        text += ". The two use some of the same samples, which by itself gives some overlap"
     findings = [f"{text}."]
     counts = _times_listed(comparisons)
     if len(listed) > 2 and len(everywhere := counts.index[counts == len(listed)]):
         findings.append(
-            f"{count(len(everywhere), 'gene is', 'genes are')} listed in all {len(listed)} "
-            f"comparisons{' that list any' * (len(listed) < len(comparisons))}"
+            f"{count(len(everywhere), 'gene changes', 'genes change')} in all {len(listed)} "
+            f"comparisons{' that find any' * (len(listed) < len(comparisons))}"
             f"{led_by(everywhere)}."
         )
     return findings
+
+
+def _agreement(pair: pd.Series) -> str:
+    same, opposite = pair["same_direction"], pair["opposite"]
+    if np.isnan(opposite):
+        return ""
+    if same and opposite:
+        return f": {same:,.0f} in the same direction and {opposite:,.0f} in opposite directions"
+    way = "the same direction" if same else "opposite directions"
+    return f", {'all ' * int(same + opposite > 1)}in {way}"
 
 
 def _times_listed(comparisons: Sequence[Comparison]) -> pd.Series:
@@ -128,11 +134,12 @@ def _shared_heatmap(comparisons: Sequence[Comparison]) -> list[Figure]:
     if len(tables) < 2 or not any(len(rows) for c in alike for rows in c.lists.values()):
         return []
     counts = _times_listed(alike)
-    genes = counts.index[counts > 1][:_HEATMAP_GENES]
     changes = pd.DataFrame(
         {name: table.set_index("gene")["log2_fold_change"] for name, table in tables.items()}
-    ).reindex(genes)
-    if not changes.notna().any(axis=None):
+    ).reindex(counts.index[counts > 1])
+    # A gene that is seen in one group only has no fold change to draw.
+    changes = changes[changes.count(axis=1) > 1].head(_HEATMAP_GENES)
+    if changes.empty:
         return []
     changes = changes.sort_values(list(tables), ascending=False)
     reach = np.ceil(np.nanquantile(changes.abs(), 0.9))
@@ -142,10 +149,12 @@ def _shared_heatmap(comparisons: Sequence[Comparison]) -> list[Figure]:
         ramp=Ramp(DIVERGING, -reach, reach),
         row_labels=list(tables),
         column_labels=list(changes.index),
-        label_width=240,
+        label_width=290,
     )
-    title = "The genes that are listed most often, in each comparison."
-    return [Figure("comparison-shared", title, "Red is higher, and blue lower.", graphic)]
+    caption = "Red is higher and blue lower, whether significant or not."
+    caption += " Grey cells have no fold change." * bool(changes.isna().any(axis=None))
+    title = "The genes that change in the most comparisons."
+    return [Figure("comparison-shared", title, caption, graphic)]
 
 
 def _is_signed(comparison: Comparison) -> bool:
@@ -178,19 +187,23 @@ def _directions(comparison: Comparison) -> pd.Series:
 
 
 def overlap_table(overlap: pd.DataFrame) -> Table:
+    columns = (
+        Column("comparison", "Comparison"),
+        Column("other", "And"),
+        Column("in_both", "In both", "integer"),
+        Column("same_direction", "Same direction", "integer"),
+        Column("opposite", "Opposite", "integer"),
+        Column("correlation", "r", "number"),
+    )
+    caption = "r is the correlation of all genes' log2 fold changes. " * bool(
+        overlap["correlation"].count()
+    )
     return Table(
         "comparison-overlap",
-        "Listed genes that two comparisons have in common.",
+        "Changed genes that two comparisons have in common.",
         overlap.sort_values("in_both", ascending=False, kind="stable"),
-        (
-            Column("comparison", "Comparison"),
-            Column("other", "And"),
-            Column("in_both", "In both", "integer"),
-            Column("same_direction", "Same direction", "integer"),
-            Column("opposite", "Opposite", "integer"),
-            Column("correlation", "r", "number"),
-        ),
-        caption="r is the correlation of all genes' log2 fold changes. There is no test, since "
-        "comparisons that share samples resemble each other by chance.",
-        rank=Rank.KEY,
+        [column for column in columns if overlap[column.key].count()],
+        f"{caption}There is no test, since comparisons that share samples resemble each other by "
+        "chance.",
+        rank=Rank.EVIDENCE if len(overlap) > 1 else Rank.DETAIL,  # the finding tells of one pair
     )

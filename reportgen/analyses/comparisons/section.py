@@ -26,7 +26,9 @@ from reportgen.wording import count
 
 _TOP_GENES = 10
 _FEWEST_ROWS = 150  # of the table of genes, significant or not
-_FDR = Column("adjusted_p_value", "False discovery rate", "p", log10="log10_adjusted_p_value")
+FALSE_DISCOVERY_RATE = Column(
+    "adjusted_p_value", "Adjusted p (false discovery rate)", "p", log10="log10_adjusted_p_value"
+)
 
 
 def genes_section(
@@ -37,7 +39,7 @@ def genes_section(
     blocks: list[Block] = [*figures[:1]]
     if table is not None:
         blocks.append(_top_table(comparison, table, anchor))
-    blocks.append(Paragraph(_account(comparison)))
+    blocks.append(Paragraph(_account(comparison), rank=Rank.KEY))
     if notes := " ".join(comparison.remarks.notes):
         blocks.append(Paragraph(notes, "note", Rank.EVIDENCE if comparison.design else Rank.DETAIL))
     blocks += figures[1:]
@@ -81,20 +83,19 @@ def _account(comparison: Comparison) -> str:
             f"These results were made with {comparison.program or 'another program'}, and are "
             "taken as they are."
         )
-    listed, rule = sum(map(len, comparison.lists.values())), ""
-    if options.top:
-        rule = f" The lists hold {describe_cuts(options, design)}."
-    elif listed and has_fold_cut(options, design):
-        rule = (
-            f" The lists hold the {listed:,} of these that change at least "
-            f"{options.min_fold_change:g}-fold{span_of(design)}"
-            f"{' or are seen in one group only' * any(table['only_in'])}."
-        )
-    return (
-        f"{text} Of {count(table['adjusted_p_value'].count(), 'gene')} tested, "
-        f"{table['significant'].sum():,} pass at a false discovery rate of {rate(options)}."
-        f"{rule}"
+    listed, passed = sum(map(len, comparison.lists.values())), int(table["significant"].sum())
+    text += (
+        f" Of {count(table['adjusted_p_value'].count(), 'gene')} tested, "
+        f"{count(passed, 'passes', 'pass') if passed else 'none passes'} at a false discovery rate "
+        f"of {rate(options)}."
     )
+    if options.top:
+        return f"{text} The lists hold {describe_cuts(options, design)}."
+    if not (listed and has_fold_cut(options, design)):
+        return text
+    rule = f"a change of at least {options.min_fold_change:g}-fold{span_of(design)}"
+    rule += ", or presence in one group only," * any(table["only_in"])
+    return f"{text} Asking also for {rule} leaves {listed:,}."
 
 
 def _top_table(comparison: Comparison, table: pd.DataFrame, anchor: str) -> Table:
@@ -107,9 +108,11 @@ def _top_table(comparison: Comparison, table: pd.DataFrame, anchor: str) -> Tabl
         caption = f"Genes are higher or lower {comparison.design.contrasts[0].phrase}."
     return Table(
         f"{anchor}-top-table",
-        "The top genes, by significance." if found else "The best genes, none of them listed.",
+        "The top genes, by significance."
+        if found
+        else "The best genes, which all miss the cut-offs.",
         data,
-        [*columns, _FDR],
+        [*columns, FALSE_DISCOVERY_RATE],
         caption,
         rank=Rank.KEY if found else Rank.DETAIL,
     )
@@ -121,18 +124,23 @@ def _table(comparison: Comparison, table: pd.DataFrame, anchor: str) -> Table:
     data, columns = _shown(comparison, table.take(order[:rows]))
     return Table(
         f"{anchor}-gene-table",
-        "The significant genes, those in a list first, and then the next best.",
+        "The genes by significance, with those that pass the cut-offs first.",
         data,
-        [*columns, Column("mean_expression", "Mean", "number", 1), P_VALUE, _FDR],
+        [*columns, Column("mean_expression", "Mean", "number", 1), P_VALUE, FALSE_DISCOVERY_RATE],
     )
+
+
+def change_words(genes: pd.DataFrame) -> pd.Series:
+    """Return how each listed gene changes, such as "higher"; nothing for the others."""
+    words = genes["list"].map({"up": "higher", "down": "lower"}).fillna("")
+    words = words.mask(genes["trajectory"] != "", genes["trajectory"])
+    return words.mask(genes["only_in"] != "", "only in " + genes["only_in"])
 
 
 def _shown(comparison: Comparison, genes: pd.DataFrame) -> tuple[pd.DataFrame, list[Column]]:
     """Return some genes with their changes in words and as ratios, and the columns for those."""
     design, change = comparison.design, genes["log2_fold_change"]
-    words = genes["list"].map({"up": "higher", "down": "lower"}).fillna("")
-    words = words.mask(genes["trajectory"] != "", genes["trajectory"])
-    words = words.mask(genes["only_in"] != "", "only in " + genes["only_in"])
+    words = change_words(genes)
     columns = [Column("gene", "Gene")]
     if (words != "").any():
         columns.append(Column("change", "Change"))

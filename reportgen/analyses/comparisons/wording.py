@@ -82,7 +82,7 @@ def _question(design: Design) -> str:
         return f"{samples} by {contrasts} in the model {quoted(options.formula)}"
     if design.kind in ("time course", "two courses"):
         times = design.groups
-        text = f"{count(len(times), 'time')} of {design.variable}, from {times[0]} to {times[-1]}"
+        text = f"{count(len(times), 'time point')} ({design.variable} {times[0]} to {times[-1]})"
         if strata is None:
             return f"{samples} at {text}"
         return f"the course of {' with that of '.join(_sized(strata)[::-1])} over {text}"

@@ -124,10 +124,11 @@ def _describe_module(view: ModuleView, has_levels: bool) -> str:
     if row["one_sample"]:
         sentences.append(f"The pattern is mostly that of one sample, {row['one_sample']}.")
     if view.terms:
-        faint = "" if row["label_row"] >= 0 else ": too faint a leaning to name the module"
+        expected = row["overlap"] / row["fold_enrichment"]
+        faint = "" if row["label_row"] >= 0 else ", which is too little to name the module after"
         sentences.append(
             f"The best term, {row['term_name']}, holds {row['overlap']:,.0f} of the genes where "
-            f"chance would give {number(row['overlap'] / row['fold_enrichment'], 1)}{faint}."
+            f"chance would give {number(expected, 1) if expected >= 0.1 else 'under 0.1'}{faint}."
         )
     if row["may_reflect_level"]:
         sentences.append(

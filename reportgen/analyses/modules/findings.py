@@ -63,7 +63,7 @@ def _nothing_found(modules: Modules) -> str:
         return f"{start} that {moves} is significantly enriched for a term ({_criterion(modules)})."
     text = f"{start} {moves} more tightly than chance could explain."
     if n_samples < FEW_SAMPLES:
-        text += f" With {n_samples} samples, only a large and tight group could."
+        text += f" With {n_samples} samples, only a large and tight group could show."
     if n := len(modules.parts):
         text += (
             f" {count(n, 'cluster of genes is', 'clusters of genes are')} rich in a term, most "
@@ -82,16 +82,20 @@ def _clearest(table: pd.DataFrame, *, small: bool) -> pd.DataFrame:
 
 
 def _what_was_found(modules: Modules, clear: pd.DataFrame) -> str:
-    table, genes = modules.table, count(len(modules.tree_rows), "gene")
-    behave, trends = _BEHAVIOURS[modules.options.measure], int(table["broad_trend"].sum())
-    kinds = [(len(table) - trends, "module"), (trends, "broad trend")]
-    text = (
-        f"The {genes} hold {listing(count(n, kind) for n, kind in kinds if n)}: "
-        f"{'groups' if len(table) > 1 else 'a group'} of genes that {behave}"
-        f"{' and share a term' * modules.options.published} ({_criterion(modules)})."
+    table, options = modules.table, modules.options
+    what = (
+        f"{'groups' if len(table) > 1 else 'a group'} of genes that {_BEHAVIOURS[options.measure]}"
     )
+    what += (
+        f" and share a term ({_criterion(modules)})"
+        if options.published
+        else " more than chance would give"
+    )
+    text = f"There {'are' if len(table) > 1 else 'is'} {count(len(table), 'module')}: {what}."
+    if len(table) > 1 and (trends := int(table["broad_trend"].sum())):
+        text += f" Of these, {count(trends, 'is a broad trend', 'are broad trends')} of many genes."
     rows = clear.to_dict("records")
-    if names := [f"{'a ' * row['broad_trend']}{row['label']} ({row['module']})" for row in rows]:
+    if names := [f"{row['module']} ({row['label']})" for row in rows]:
         start = "It is" if len(table) == 1 else "The clearest " + ("are" if names[1:] else "is")
         return f"{text} {start} {two_or_three(names, _WORDS_FOR_NAMES)}."
     if table["sound"].any():
@@ -114,27 +118,37 @@ def _qualified_names(modules: Modules) -> dict[str, str]:
 
 
 def _design_finding(modules: Modules, samples: Samples) -> str:
-    """Say how many modules only differ between the groups. That is a description, not a test."""
+    """Say how many modules only differ between groups, batches or subjects. That is no test."""
     table, n_samples = samples.table, len(samples.names)
     factors = list(samples.factors) or [n for n in samples.variables if table[n].dtype != float][:1]
-    rough = f"With {n_samples} samples, a gene's place in a module is uncertain."
-    rough *= n_samples < FEW_SAMPLES
-    if not factors:
-        return rough
-    cells = table.groupby(factors, observed=True, dropna=False).ngroup().to_numpy()
-    spare = n_samples - len(np.unique(cells))
-    if spare < 2:
-        return rough
-    within = modules.eigengenes - modules.eigengenes.groupby(cells).transform("mean")
-    retold = int((within.pow(2).sum() / spare <= 1 - _RETOLD).sum())
-    n, groups = len(modules.table), f"how the samples differ by {listing(factors)}"
-    if n == 1:
-        return f"It {'mostly retells' if retold else 'does not merely retell'} {groups}. {rough}"
-    if not retold:
-        return f"None merely retells {groups}. {rough}"
-    verb = "retells" if retold == 1 else "retell"
-    which = "All" if retold == n else f"Of the {n:,}, {retold:,}"
-    return f"{which} mostly {verb} {groups}. {rough}"
+    causes = {listing(factors, last="or"): [table[name] for name in factors]} if factors else {}
+    causes |= {name: [table[name]] for name in samples.batches if name not in factors}
+    if samples.subjects is not None:
+        causes["subject"] = [samples.subjects]
+    left, clauses = modules.eigengenes, []
+    for name, columns in causes.items():
+        cells = table.groupby(columns, observed=True, dropna=False).ngroup().to_numpy()
+        if (spare := n_samples - len(np.unique(cells))) < 2:
+            continue
+        within = left - left.groupby(cells).transform("mean")
+        retold = within.pow(2).sum() / spare <= 1 - _RETOLD
+        if n := int(retold.sum()):
+            clauses.append((n, name))
+            left = left.loc[:, ~retold]
+    sentences = []
+    if clauses:
+        (n, name), *others = clauses
+        which = f"{n:,} of the {len(modules.table):,}"
+        if n == len(modules.table):
+            which = "All" if n > 1 else "It"
+        sentences.append(
+            f"{which} mostly {'reflect' if n > 1 else 'reflects'} differences by {name}"
+            + "".join(f", and {n:,} by {name}" for n, name in others)
+            + "."
+        )
+    if n_samples < FEW_SAMPLES:
+        sentences.append(f"With {n_samples} samples, a gene's place in a module is uncertain.")
+    return " ".join(sentences)
 
 
 def _variable_findings(modules: Modules, grid: Associations) -> tuple[list[str], list[str]]:
@@ -144,7 +158,7 @@ def _variable_findings(modules: Modules, grid: Associations) -> tuple[list[str],
     if len(best := tests.significant()):
         n = tests.table.loc[tests.table["significant"], "against"].nunique()
         text = f"{count(n, 'module follows', 'modules follow')} "
-        text += f"{listing(best['variable'], 5, 'or')}."
+        text += listing(best["variable"], 5, "or") + " variables" * (len(best) > 6) + "."
         strong = tests.substantial(*headline) if len(headline) else pd.DataFrame()
         if strong.empty:
             return [], [text]
@@ -169,7 +183,7 @@ def _driver_finding(modules: Modules, clear: pd.DataFrame, most: int) -> list[st
     support = modules.drivers.groupby("module")["log10_p_value"].min()
     table = table[table["module"].isin(support[table["module"]].nsmallest(most).index)]
     clauses = [f"{row.module} ({row.label}) {row.drivers}" for row in table.itertuples()]
-    return [f"Judged by the genes that they hold, {'; '.join(clauses)}."] * bool(clauses)
+    return [f"Clues from the genes that they hold: {'; '.join(clauses)}."] * bool(clauses)
 
 
 def cautions(modules: Modules) -> list[str]:
@@ -189,11 +203,11 @@ def how_to_read(modules: Modules) -> str:
     sentences = ["Genes can move together because of a process, a cell type or a batch."]
     if (table["label_row"] >= 0).any():
         sentences.append(
-            "A term in a module's name describes some of its genes, often a minority, and does not "
-            "show that the process is active."
+            "A module is named after a pathway that holds some of its genes, often a minority; "
+            "that does not show that the pathway is active."
         )
     if (table["label_row"] < 0).any():
-        sentences.append("Where no term fits, the most central genes give the name.")
+        sentences.append("Where no pathway fits, the most central genes give the name.")
     if table["broad_trend"].any():
-        sentences.append("A broad trend spans hundreds of genes with no one function.")
+        sentences.append("A broad trend is a module of hundreds of genes with no one function.")
     return " ".join(sentences)

@@ -159,7 +159,7 @@ def _draw_foot(canvas: Canvas, columns: Columns, left: float, y: float) -> float
     # Under tracks that give their groups, the names of the samples are not worth the room.
     names = () if len(columns.tracks.columns) else columns.names
     keys = Keys(canvas, draw_column_labels(canvas, names, left, y, _CELLS_WIDTH) + 5)
-    keys.ramp("SD from the gene's mean", RAMP)
+    keys.ramp("z-score", RAMP)
     keys.tracks(columns.tracks)
     return keys.bottom
 

@@ -35,7 +35,7 @@ def module_profile(
     top += height + 8
     _draw_eigengene(canvas, average_down(eigengene[columns.order], _MOST_COLUMNS, 0), top)
     keys = Keys(canvas, top + _PROFILE_HEIGHT + 6, _LEFT)
-    keys.ramp("SD from the gene's mean", Z_SCORES)
+    keys.ramp("z-score", Z_SCORES)
     keys.tracks(columns.tracks)
     return canvas.drawing(keys.bottom)
 

@@ -1,6 +1,7 @@
 """The modules section: the compact heatmap, the modules' terms, and their ties to the clinic."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -34,7 +35,7 @@ from reportgen.document import (
 )
 from reportgen.samples import Samples
 from reportgen.study import Prepared
-from reportgen.wording import count, p_clause, p_text, shorten
+from reportgen.wording import count, p_clause, shorten
 
 MOST_MARKS = 40  # modules in a figure of the HTML page
 _KEY_MARKS, _FEW_MARKS, _KEY_HEIGHT = 12, 8, 260.0
@@ -197,16 +198,13 @@ def _module_table(
         Column("module", "Module", link="link"),
         Column("label", "Name", link="url"),
         Column("size", "Genes", "integer"),
-        Column("genes", "Most central"),
+        Column("genes", "Most central genes"),
         Column("mean_correlation", "Mean r", "number", rank=Rank.DETAIL),
         Column("stability", "Stability", "percent"),
     ]
     caption = "Stability is the share of its genes that a module keeps when samples are resampled."
     if modules.search and naming["p_value"].notna().any():
-        columns.append(P_VALUE)
-        caption += " The p is that of the term in the name, before correction"
-        limit = min(modules.search.threshold, modules.options.max_p_value)
-        caption += f"; it must be below {p_text(limit)}." if limit > 0 else "."
+        columns.append(replace(P_VALUE, title="p of the name's term", rank=Rank.DETAIL))
         if coherence is not None:
             keys = pd.MultiIndex.from_frame(naming[["source", "term_id"]])
             data["coherence"] = coherence.reindex(keys).to_numpy()
@@ -223,10 +221,7 @@ def _clinic(modules: Modules, grid: Associations) -> list[Block]:
     table = modules.table
     names = table["label"].where(table["label_row"] >= 0, table["central_genes"])
     labels = {m: f"{m} {shorten(name, 40)}" for m, name in zip(table["module"], names, strict=True)}
-    caption = (
-        f"Each module's eigengene, its main pattern over the samples, is tested. {GRID_CAPTION} "
-        "The correction (Benjamini-Hochberg) covers every module and variable."
-    )
+    caption = f"Each module's main pattern over the samples is tested. {GRID_CAPTION}"
     if len(labels) > _MOST_IN_GRID:
         caption += f" The {_MOST_IN_GRID} modules with the smallest p-values are shown."
     figure = Figure(

@@ -37,7 +37,7 @@ def quality_figures(
 
 def _shown_if(matters: bool) -> Rank:
     """A check is printed when it has something to show."""
-    return Rank.EVIDENCE if matters else Rank.DETAIL
+    return Rank.KEY if matters else Rank.DETAIL
 
 
 def _distributions(prepared: Prepared, table: pd.DataFrame, tracks: pd.DataFrame) -> Figure:
@@ -73,12 +73,14 @@ def _correlations(quality: Quality, order: Ints, tracks: pd.DataFrame) -> Figure
     between = between[np.isfinite(between)]
     if not len(between):
         return None
+    names = list(quality.samples.index[order[shown]])
     least, low, median, high, most = np.quantile(between, [0, 0.01, 0.5, 0.998, 1])
     graphic = heatmap(
         matrix,
         key_title="Correlation",
         ramp=Ramp(SEQUENTIAL, np.floor(low * 100) / 100, np.ceil(high * 100) / 100),
-        row_labels=list(quality.samples.index[order[shown]]),
+        row_labels=names,
+        column_labels=names,
         tracks=tracks[shown],
         max_height=280 if len(matrix) > _FEW_SAMPLES else 160,
         square=True,
@@ -106,8 +108,9 @@ def _components(study: Study, prepared: Prepared, quality: Quality) -> Figure:
         return Scatter(title, x, y, samples.table[variable] if variable else None, outliers)
 
     caption = (
-        "Each dot is a sample, and samples that lie close have similar expression. The axes are "
-        f"the first two principal components of {component_genes(prepared, before)}."
+        "Samples that lie close have similar expression; if they gather by batch, that is a "
+        "warning. The axes are the first two principal components of "
+        f"{component_genes(prepared, before)}."
     )
     if after:
         taken_out = _most_visible(before, samples.adjust_for)
@@ -124,7 +127,15 @@ def _components(study: Study, prepared: Prepared, quality: Quality) -> Figure:
     if outliers:
         caption += " Outliers are ringed."
     graphic = scatter_plots(panels, height=140)
-    return Figure("data-components", "A map of the samples.", caption, graphic, Rank.KEY)
+    return Figure(
+        "data-components", "Principal components of the samples.", caption, graphic, Rank.KEY
+    )
+
+
+def shows_only_the_design(study: Study, quality: Quality) -> bool:
+    """Tell whether the map of the samples has no outlier, adjustment or other column to show."""
+    others = set(_colors(study, quality.before)) - set(design_columns(study))
+    return not (quality.after or len(quality.outliers) or others)
 
 
 def _colors(study: Study, projection: Projection) -> list[str]:
@@ -182,7 +193,8 @@ def _component_grid(quality: Quality, samples: Samples) -> Figure | None:
     if table["variable"].nunique() > _GRID_ROWS:
         caption += f" The best {_GRID_ROWS} of {table['variable'].nunique():,} variables are shown."
     graphic = association_grid(table, labels=labels, most_variables=_GRID_ROWS)
-    rank = _shown_if(not samples.is_experiment and table["significant"].any())
+    matters = not samples.is_experiment and table["significant"].any()
+    rank = Rank.EVIDENCE if matters else Rank.DETAIL
     title = "What the principal components follow."
     return Figure("data-component-grid", title, caption, graphic, rank)
 
@@ -199,8 +211,9 @@ def _sex_markers(sex: SexCheck) -> Figure:
     caption = (
         f"Males express the Y chromosome (the mean of {listing(sex.y_genes)}), and females "
         f"{sex.xist_symbol}. "
-        "Colour is the recorded sex. A sample is ringed if no marker speaks for it."
+        "Colour is the recorded sex."
     )
+    caption += " Ringed samples contradict it in every marker." * bool(sex.contradicted.any())
     graphic = scatter_plots([panel], height=140)
     rank = _shown_if(bool(sex.contradicted.any()))
     return Figure("data-sex", "Sex markers.", caption, graphic, rank)

@@ -1,10 +1,16 @@
 """The data section: what was read and prepared, and the quality of the samples."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from reportgen.analyses.quality.analysis import Projection, Quality, design_columns
-from reportgen.analyses.quality.figures import component_genes, quality_figures
+from reportgen.analyses.quality.figures import (
+    component_genes,
+    quality_figures,
+    shows_only_the_design,
+)
 from reportgen.annotation import Annotation
 from reportgen.arrays import Ints
 from reportgen.document import Block, Bullets, Column, Export, Paragraph, Rank, Section, Table
@@ -22,6 +28,7 @@ from reportgen.wording import (
     significant_digits,
 )
 
+NO_ANNOTATION = "No pathway was tested, as the genes were not found in any annotation."
 _MOST_GROUPS = 6  # that a sentence lists
 
 
@@ -33,30 +40,36 @@ def data_section(
     *,
     column_order: Ints,
     tracks: pd.DataFrame,
+    mapped: bool = False,
 ) -> Section:
-    """`column_order` orders the samples in figures; the rows of `tracks` are in that order."""
-    of_annotation = (
-        Remarks((annotation.reason,)) if isinstance(annotation, Skipped) else annotation.remarks
-    )
-    remarks = study.remarks + of_annotation + quality.remarks
+    """`column_order` orders the samples in figures; the rows of `tracks` are in that order.
+
+    `mapped` says that another section maps the samples by their design.
+    """
+    remarks = study.remarks + annotation_remarks(annotation) + quality.remarks
     flagged = _flagged(quality)
     key, *checks = quality_figures(study, prepared, quality, column_order, tracks)
+    repeats = mapped and shows_only_the_design(study, quality)
     blocks: list[Block] = [
-        key,
+        replace(key, rank=Rank.DETAIL) if repeats else key,
         *([Bullets(remarks.notes)] if remarks.notes else []),
         _variable_table(study),
         *_unused_columns(study),
         *checks,
     ]
-    first = (_size(study, prepared), _handling(study, prepared), _verdict(quality, flagged))
+    first = [_size(study, prepared), _handling(study, prepared), _verdict(quality)]
+    first += [NO_ANNOTATION] * isinstance(annotation, Skipped)
     return Section(
         id="data",
         title="Data",
-        findings=[" ".join(filter(None, first)), *_depth(prepared), *_components_finding(quality)],
+        findings=[
+            " ".join(filter(None, first)),
+            *_depth(prepared),
+            *_components_finding(quality) * (not repeats),
+        ],
         blocks=blocks,
         how_to_read=(
-            "Samples that gather by biology are welcome, and samples that gather by batch are a "
-            "warning. No sample was left out because of these checks."
+            "The checks only warn: no sample was left out because of them." * any(flagged.values())
         ),
         cautions=[*remarks.cautions, *_quality_cautions(quality)],
         advice=[*remarks.advice, *_quality_advice(quality)],
@@ -71,6 +84,12 @@ def data_section(
             **flagged,
         },
     )
+
+
+def annotation_remarks(annotation: Annotation | Skipped) -> Remarks:
+    if isinstance(annotation, Skipped):
+        return Remarks(advice=(annotation.reason,))
+    return annotation.remarks
 
 
 def _flagged(quality: Quality) -> dict[str, list[str]]:
@@ -88,6 +107,7 @@ def _size(study: Study, prepared: Prepared) -> str:
     text += count(len(prepared.sample_names), "sample")
     if samples.subjects is not None:
         text += f" from {count(samples.subjects.nunique(), 'subject')}"
+        text += f" ({samples.subjects.name})" * samples.is_experiment
     return f"{text}{_groups(study)}."
 
 
@@ -131,21 +151,16 @@ def _depth(prepared: Prepared) -> list[str]:
     return [f"The libraries hold {low} to {high}{unit} counts (median {median}{unit})."]
 
 
-def _verdict(quality: Quality, flagged: dict[str, list[str]]) -> str:
-    found = {
-        ("outlier", None): len(quality.outliers),
-        ("pair of near-duplicates", "pairs of near-duplicates"): len(quality.duplicates),
-        (
-            "sample whose sex markers contradict the table",
-            "samples whose sex markers contradict the table",
-        ): len(flagged["sex_mismatches"]),
-    }
-    if any(found.values()):
-        return f"The checks found {listing(count(n, *word) for word, n in found.items() if n)}."
+def _verdict(quality: Quality) -> str:
+    """Say what the checks did not find: what they found is among the cautions."""
     if not quality.screened:
         return "There are too few samples or genes to look for outliers."
-    sex = ", and the sex markers contradict the table in none" if quality.sex else ""
-    return f"No sample stands out as an outlier or a near-duplicate{sex}."
+    absent = ["an outlier"] * (not len(quality.outliers))
+    absent += ["a near-duplicate"] * (not len(quality.duplicates))
+    sentences = [f"No sample stands out as {listing(absent, last='or')}."] * bool(absent)
+    if quality.sex and not quality.sex.contradicted.any():
+        sentences.append("The sex markers contradict the sample table in no sample.")
+    return " ".join(sentences)
 
 
 def _components_finding(quality: Quality) -> list[str]:
@@ -237,7 +252,7 @@ def _variable_table(study: Study) -> Table:
             Column("n", "Samples", "integer"),
             Column("summary", "Values"),
         ],
-        caption="Samples are those with a value.",
+        caption="Only samples with a value are counted.",
         rank=Rank.DETAIL if _groups(study) else Rank.EVIDENCE,
     )
 

@@ -109,9 +109,9 @@ def test_clusters_of_subjects_are_named_as_such_and_stay_out_of_the_brief(rng):
     made = repeated(rng, groups(rng, (2, 2), shift=4), 2)
     made.values[500:] += np.arange(8) % 2
     section = section_of(made, {"dex": ["no", "yes"] * 4}, {"factors": ("dex",)})
-    assert section.findings[1].endswith("These keep the samples of each donor together.")
+    assert section.findings[1].endswith("These keep the samples of each subject together.")
     assert brief(section).startswith("The samples differ a little by dex")
-    assert "also differ by donor" in brief(section)
+    assert "also differ by subject" in brief(section)
     assert section.in_brief == 1
 
 

@@ -29,11 +29,11 @@ def section():
 
 def test_the_finding_counts_after_correction_and_gives_the_strength(section):
     assert section.findings[0].startswith(
-        "Of 152 gene sets, 2 have genes that move together more than random genes of like "
-        "expression level do (5% false discovery rate)."
+        "In 2 of 152 pathways and gene sets, the genes rise and fall together (5% false discovery "
+        "rate)."
     )
     r = export(section, "coherence").set_index("term_id").loc["T0000", "median_correlation"]
-    assert f"The tightest are T0000 (r\u00a0=\u00a0{r:.2f}) and T0001" in section.findings[0]
+    assert f'are in "T0000" (r\u00a0=\u00a0{r:.2f}) and "T0001"' in section.findings[0]
     assert "this study's 24 samples" in section.findings[1]
     assert "5 bins of mean expression" in section.methods
     assert "sizes above" not in section.methods
@@ -87,7 +87,7 @@ def test_noise_claims_nothing():
     coherence = study.score()
     section = coherence_section(coherence, study.prepared)
     (finding,) = section.findings
-    assert "none is shown to have genes that move together" in finding
+    assert finding.startswith("In none of 60 ")
     assert not section.cautions
     assert not [b for b in section.blocks if b.rank is Rank.KEY]
 
@@ -119,5 +119,5 @@ def test_a_term_that_beats_the_random_sets_by_chance_raises_no_caution():
     rng = np.random.default_rng(0)
     study = Made(rng.normal(size=(500, 12)), random_sets(rng, 500, 400))
     section = coherence_section(study.score(random_sets=100), study.prepared)
-    assert "beat all 100 random sets, which chance can explain" in section.findings[0]
+    assert section.findings[0].startswith("In none of 400 ")
     assert not section.cautions

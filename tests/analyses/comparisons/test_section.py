@@ -7,6 +7,10 @@ from reportgen.analyses.comparisons.methods import comparison_methods
 from reportgen.analyses.comparisons.overview import design_record, overview_section
 from reportgen.analyses.comparisons.section import genes_section
 from reportgen.document import Figure, Rank, Table
+from reportgen.plan import GenesOfInterest
+from reportgen.remarks import Remarks, Skipped
+from reportgen.report.comparisons import comparison_sections
+from reportgen.report.genes_of_interest import genes_of_interest_section
 from tests.analyses.comparisons import made
 from tests.analyses.comparisons.made import BETWEEN, TWO_GROUPS, crossed, experiment, noise, run
 from tests.made import make_prepared
@@ -39,7 +43,11 @@ def section_of(values, samples=SAMPLES, **keys):
 
 
 def key_blocks(section):
-    return [block for block in section.blocks if block.rank == Rank.KEY]
+    return [
+        block
+        for block in section.blocks
+        if block.rank == Rank.KEY and isinstance(block, Figure | Table)
+    ]
 
 
 def test_the_finding_gives_the_cuts_and_the_genes_that_top_the_table(values):
@@ -47,9 +55,9 @@ def test_the_finding_gives_the_cuts_and_the_genes_that_top_the_table(values):
     table = key_blocks(section)[1].data
     up, down = (list(table["gene"][table["list"] == side]) for side in ("up", "down"))
     assert section.findings == [
-        "Where hour is 0, 30 genes are at least 1.5 times higher in b than in a (5% false "
-        f"discovery rate, allowing for cell), led by {up[0]}, {up[1]} and {up[2]}; 20 are lower, "
-        f"led by {down[0]}, {down[1]} and {down[2]}."
+        "Among the samples whose hour is 0, 30 genes are at least 1.5 times higher in b than in a "
+        f"(4 against 4 samples; 5% false discovery rate, allowing for cell), led by {up[0]}, "
+        f"{up[1]} and {up[2]}; 20 are lower, led by {down[0]}, {down[1]} and {down[2]}."
     ]
     np.testing.assert_allclose(table["fold_change"], 8, rtol=0.3)
     assert design_record([comparison], SAMPLES)["comparisons"][0]["covariates"] == ["cell"]
@@ -109,11 +117,34 @@ def test_paired_samples_are_joined(values):
 def test_the_overview_says_what_comparisons_share(values):
     each = [run(values, SAMPLES, **TWO_GROUPS, name=cell, where={"cell": cell}) for cell in "xy"]
     assert overview_section(each).findings == [
-        '"x" and "y" share 50 of their 50 and 50 listed genes: 50 in the same direction.'
+        '"x" (50 changed genes) and "y" (50) share 50 genes, all in the same direction.'
     ]
     whole = run(values, SAMPLES, **TWO_GROUPS)
     first, second = overview_section([each[0], whole, each[1]]).findings
-    assert "samples in common" in first and second.startswith("50 genes are listed in all 3")
+    assert "the same samples" in first and second.startswith("50 genes change in all 3")
+
+
+@pytest.mark.parametrize(("figure", "warned"), [("responses", True), ("volcano", False)])
+def test_an_average_over_a_factor_that_interacts_is_called_one(figure, warned):
+    values = planted(figure)
+    both = [run(values, SAMPLES, **keys) for keys in (TWO_GROUPS, TWO_GROUPS | BETWEEN)]
+    sections = comparison_sections(
+        both, Skipped("Off."), make_prepared(values), SAMPLES, coherence=None
+    )
+    warning = "This is an average over cell, which interacts with group."
+    assert sections[0].findings[0].endswith(warning) == warned
+    assert warning not in sections[1].findings[0]
+
+
+def test_genes_of_interest_are_told_with_their_size_or_why_they_are_not_counted(values):
+    values[60] = np.where(SAMPLES.table["group"] == "b", 0.5, 0) + values[60] / 10
+    comparison = run(values, SAMPLES, **TWO_GROUPS)
+    wanted = GenesOfInterest({f"G{row:05}": row for row in (0, 60, 100)}, Remarks())
+    fold = 2 ** comparison.statistics["log2_fold_change"][0]
+    assert genes_of_interest_section(wanted, [comparison]).findings == [
+        f"test: G00000 ({fold:.1f}-fold) is higher in b than in a. G00060 (1.4-fold) is "
+        "significant, but short of the cut-off. No clear change is seen in G00100."
+    ]
 
 
 def test_methods_name_only_what_ran(values):

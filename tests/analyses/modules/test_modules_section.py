@@ -8,7 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reportgen.analyses.clinic.analysis import associate
+from reportgen.analyses.clinic.analysis import Associations, associate
+from reportgen.analyses.modules.findings import findings
 from reportgen.analyses.modules.map_chart import row_heights
 from reportgen.analyses.modules.section import MOST_MARKS, modules_section
 from reportgen.document import Details, Figure, Rank, Table, walk
@@ -109,15 +110,24 @@ def test_a_small_experiment_gets_one_finding_which_says_what_retells_the_design(
     study.values[:150] += np.repeat([0, 40], 3)
     section = section_of(replace(study), {"arm": pd.Categorical(list("aaabbb"))})
     assert section.in_brief == 1
-    assert "It mostly retells how the samples differ by arm" in section.findings[0]
+    assert "It mostly reflects differences by arm" in section.findings[0]
     assert [block.id for block in section.blocks if block.rank is Rank.KEY] == ["compact-heatmap"]
+
+
+def test_a_module_that_follows_a_batch_is_said_to():
+    study = planted(genes=2000, samples=8, groups=1, size=150)
+    study.values[:150] += np.tile([0, 40], 4)
+    table = pd.DataFrame({"arm": list("aaaabbbb"), "day": list("xy") * 4}, dtype="category")
+    samples = Samples(table.set_axis(study.prepared.sample_names), ("arm",), batches=("day",))
+    (finding, *_), _ = findings(find(study), samples, Associations())
+    assert "It mostly reflects differences by day." in finding
 
 
 def test_a_broad_response_with_a_sharp_term_leads_a_small_experiment():
     study = planted(genes=3000, samples=6, groups=1, size=400)
     study.values[:400] += np.repeat([-20, 20], 3)
     section = section_of(replace(study, sets=[np.arange(60), *study.sets[1:]]))
-    assert "a broad trend with T0000 (M1)" in section.findings[0]
+    assert "M1 (broad trend with T0000)" in section.findings[0]
 
 
 def test_a_module_that_predicts_survival_is_in_the_brief():
@@ -144,7 +154,7 @@ def test_a_module_that_may_only_reflect_level_is_not_named_in_the_brief():
     study = planted(genes=1000, groups=2, size=100)
     study.values[:100] += 30
     section = section_of(replace(study))
-    assert "The clearest is T0001" in section.findings[0]
+    assert "The clearest is M2 (T0001)" in section.findings[0]
     assert "T0000" not in section.findings[0]
 
 
