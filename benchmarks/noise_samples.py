@@ -51,6 +51,6 @@ def run(data: Path, runs: int, workers: Workers) -> Iterator[Rate]:
 
 def _outcome(columns: dict[str, list[object]], values: np.ndarray) -> str:
     try:
-        return "found" if describe(columns, values, "group")[0].subject_found else "none"
+        return "none" if describe(columns, values, "group")[0].subjects is None else "found"
     except UnclearSubjectError:
         return "asked"

@@ -36,7 +36,6 @@ class Samples:
     adjust_for: tuple[str, ...] = ()
     order_by: tuple[str, ...] = ()
     unused: dict[str, str] = field(default_factory=dict)  # column -> why it is not analysed
-    subject_found: bool = False  # the subjects were recognised, and not named in the spec
     technical: tuple[str, ...] = ()  # columns on where and how samples were processed
     batches: tuple[str, ...] = ()  # those of them that comparisons allow for; all categorical
     factors: tuple[str, ...] = ()  # the categorical columns that an experiment crosses

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from reportgen.errors import input_error
-from reportgen.readers.expression.matrix import Matrix, SampleSheet, matrix_from_table
+from reportgen.readers.expression.matrix import Matrix, SampleSheet, read_columns
 from reportgen.readers.text.files import check_shape, read_bytes, read_start, read_text
 from reportgen.readers.text.table import parse_table
 from reportgen.wording import listing
@@ -46,12 +46,13 @@ def read_gct(path: Path) -> Matrix:
         raise input_error(path.name, "line 2", cause, fix)
 
     body = table.take(np.arange(n_sample_fields, len(table))) if n_sample_fields else table
-    matrix = matrix_from_table(body, table.columns[1 + n_row_fields :])
+    matrix, kept = read_columns(
+        body, {c: table.names[c] for c in table.columns[1 + n_row_fields :]}
+    )
     fields = table.take(np.arange(n_sample_fields))
     about_samples = pd.DataFrame()
     if n_sample_fields:
-        named = [column for column in table.columns[1 + n_row_fields :] if table.names[column]]
-        cells = [fields.text(column).tolist() for column in named]
+        cells = [fields.text(column).tolist() for column in kept]
         about_samples = pd.DataFrame(cells, columns=fields.text(0).tolist(), dtype="str")
     about_samples = about_samples.loc[:, ~about_samples.columns.duplicated()]
     return replace(

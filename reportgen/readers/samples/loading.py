@@ -81,7 +81,6 @@ def describe_samples(
         adjust_for=named.under("samples.adjust_for"),
         order_by=named.under("samples.order_by"),
         unused=typed.unused,
-        subject_found=structure.subjects is not None,
         technical=tuple(name for name in structure.technical if name in table),
         batches=tuple(name for name in structure.batches if name in groups),
         factors=tuple(name for name in structure.factors if name in groups),

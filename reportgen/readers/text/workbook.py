@@ -127,10 +127,13 @@ def _part_of(sheet: str, archive: zipfile.ZipFile) -> zipfile.ZipInfo | None:
     parts = {PurePosixPath(part.filename).name: part for part in archive.infolist()}
     if not {"workbook.xml", "workbook.xml.rels"} <= parts.keys():
         return None
-    book, links = (
-        ElementTree.fromstring(archive.read(parts[name]))
-        for name in ("workbook.xml", "workbook.xml.rels")
-    )
+    try:
+        book, links = (
+            ElementTree.fromstring(archive.read(parts[name]))
+            for name in ("workbook.xml", "workbook.xml.rels")
+        )
+    except (LookupError, ValueError):  # it declares an encoding that the parser lacks
+        raise ElementTree.ParseError from None
     targets = {link.get("Id"): PurePosixPath(link.get("Target", "")).name for link in links}
     for entry in book.iterfind(".//{*}sheet"):
         for key, value in entry.items():

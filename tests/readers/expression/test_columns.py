@@ -388,3 +388,10 @@ def test_apostrophes_group_thousands(tmp_path, mark):
     ]
     matrix = read_matrix(write(tmp_path, "m.tsv", text_of(rows)))
     assert matrix.values[0].tolist() == [1187, 5, 2_000_001]
+
+
+def test_a_gcts_descriptions_follow_the_columns_that_hold_values(tmp_path):
+    rows = [["#1.3"], [2, 4, 0, 1], ["id", *"abcd"], ["arm", *"pqrs"]]
+    rows += [["g", 1.5, "word", 2, 3], ["h", 4, "word", 5, 6]]
+    matrix = read_matrix(write(tmp_path, "m.gct", text_of(rows)))
+    assert (matrix.sample_names, matrix.about_samples["arm"].tolist()) == ([*"acd"], [*"prs"])

@@ -38,7 +38,7 @@ def test_a_plain_column_is_the_subject_unless_the_spec_denies_it(heading, labels
     columns = {"group": GROUPS, heading: labels}
     samples, remarks = describe(columns, compare="group")
     assert numbered(samples.subjects) == numbered(labels)
-    assert (samples.subjects.name, samples.subject_found) == (heading, True)
+    assert samples.subjects.name == heading
     assert heading not in samples.table
     assert "`subject = false`" in remarks.notes[-1]
     assert subjects_of(columns, subject=False) is None

@@ -5,6 +5,7 @@ import csv
 import datetime
 import gzip
 import io
+import zipfile
 
 import openpyxl
 import pytest
@@ -203,3 +204,14 @@ def test_compressed_input_is_measured_before_it_is_held(tmp_path, monkeypatch, l
 def test_a_large_file_within_the_limits_is_read_whole(tmp_path, monkeypatch):
     monkeypatch.setattr(files, "_READ_UNMEASURED", 10)
     assert files.read_text(write(tmp_path, "m.gz", gzip.compress(PLAIN.encode()))) == PLAIN
+
+
+def test_a_workbook_that_declares_an_unknown_encoding_is_damaged(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["id", "x"])
+    book.save(whole := tmp_path / "whole.xlsx")
+    with zipfile.ZipFile(whole) as old, zipfile.ZipFile(tmp_path / "t.xlsx", "w") as new:
+        for name in old.namelist():
+            start = b'<?xml version="1.0" encoding="UTF-9"?>' * (name == "xl/workbook.xml")
+            new.writestr(name, start + old.read(name))
+    assert "damaged" in refusal(read_table, tmp_path / "t.xlsx")
