@@ -29,7 +29,7 @@ from reportgen.readers.results_table import (
     read_statistics,
     roles_of,
 )
-from reportgen.readers.text.table import Row, Table, name_key, read_rows, read_table
+from reportgen.readers.text.table import Row, TextTable, name_key, read_rows, read_table
 from reportgen.remarks import Remarks
 from reportgen.spec.comparison import ComparisonOptions
 from reportgen.study import Study
@@ -158,7 +158,7 @@ def _within(
     return rows[rows >= 0], said
 
 
-def _signed_table(path: Path) -> Table | None:
+def _signed_table(path: Path) -> TextTable | None:
     """Return a file as a table if it has fold changes of both signs.
 
     Signed numbers under any other heading may or may not be changes, and are refused.
@@ -184,7 +184,7 @@ def _signed_table(path: Path) -> Table | None:
     return None
 
 
-def _side_of(table: Table, side: str, fdr: float) -> list[Row]:
+def _side_of(table: TextTable, side: str, fdr: float) -> list[Row]:
     """Return the rows of a signed table that lie on one side and, if it tells, are significant."""
     statistics = read_statistics(table)
     wanted = statistics["log2_fold_change"] * (1 if side == "up" else -1) > 0

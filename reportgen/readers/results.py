@@ -18,7 +18,7 @@ from reportgen.readers.results_table import (
     read_statistics,
     roles_of,
 )
-from reportgen.readers.text.table import Table, name_key, read_table
+from reportgen.readers.text.table import TextTable, name_key, read_table
 from reportgen.remarks import Remarks, Skipped
 from reportgen.spec.annotation import AnnotationOptions
 from reportgen.spec.comparison import ComparisonOptions
@@ -113,7 +113,7 @@ def read_results(
     return GeneLists(options.name, universe, up, down, origin, remarks, results)
 
 
-def _descriptions(table: Table) -> pd.DataFrame:
+def _descriptions(table: TextTable) -> pd.DataFrame:
     """Return the columns that are no statistics, by position, without a column of row numbers."""
     columns = {}
     for position, role in enumerate(roles_of(table.names)):

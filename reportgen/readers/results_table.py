@@ -17,7 +17,7 @@ from reportgen.readers.text.numbers import (
     find_notation,
     parse_cells,
 )
-from reportgen.readers.text.table import Table, name_key
+from reportgen.readers.text.table import TextTable, name_key
 from reportgen.stats.corrections import adjust_log
 from reportgen.wording import listing, quoted
 
@@ -56,11 +56,11 @@ def is_results_table(headings: Sequence[str]) -> bool:
     return bool(roles & {"log2", "ratio"} and roles & {"p", "adjusted"})
 
 
-def program_of(table: Table) -> str:
+def program_of(table: TextTable) -> str:
     return next((name for key, name in _PROGRAMS.items() if table.find(key) is not None), "")
 
 
-def numbers_in(table: Table, column: int) -> Floats:
+def numbers_in(table: TextTable, column: int) -> Floats:
     """Return a column as numbers. A word becomes NaN."""
     cells = pa.array(table.text(column).str.removeprefix("<").tolist(), pa.string())
     try:
@@ -70,14 +70,14 @@ def numbers_in(table: Table, column: int) -> Floats:
     return parse_cells(cells, notation)[0]
 
 
-def read_changes(table: Table) -> Floats:
+def read_changes(table: TextTable) -> Floats:
     """Return the log2 fold changes."""
     return (
         _read(table, "log2") if "log2" in roles_of(table.names) else _log2_of(_read(table, "ratio"))
     )
 
 
-def read_statistics(table: Table) -> pd.DataFrame:
+def read_statistics(table: TextTable) -> pd.DataFrame:
     """Return the columns of `Results.table`, row for row; NaN for those that the file lacks."""
     roles, change, read = roles_of(table.names), read_changes(table), cache(partial(_read, table))
     log_p, log_adjusted = (np.log(np.maximum(read(role), _TINY)) for role in ("p", "adjusted"))
@@ -97,7 +97,7 @@ def read_statistics(table: Table) -> pd.DataFrame:
     )
 
 
-def _read(table: Table, role: str) -> Floats:
+def _read(table: TextTable, role: str) -> Floats:
     """Return the one column of numbers that has a role; of several, that with the usual heading."""
     found = {i: numbers_in(table, i) for i, its in enumerate(roles_of(table.names)) if its == role}
     columns = [i for i, values in found.items() if not np.isnan(values).all()]

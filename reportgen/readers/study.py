@@ -18,7 +18,7 @@ from reportgen.readers.expression.scale import settle_scale
 from reportgen.readers.expression.scale_conversion import convert
 from reportgen.readers.samples.files import Joined, join_samples, name_by_position, read_sample_file
 from reportgen.readers.samples.loading import describe_samples
-from reportgen.readers.text.table import Table
+from reportgen.readers.text.table import TextTable
 from reportgen.remarks import Remarks, Skipped
 from reportgen.spec.comparison import ComparisonOptions, Factor, split_formula
 from reportgen.spec.expression import ExpressionOptions
@@ -36,7 +36,7 @@ class Files:
 
     matrix: Matrix
     joined: Joined
-    probes: Table | None
+    probes: TextTable | None
 
     @property
     def from_array(self) -> bool:

@@ -54,7 +54,7 @@ def test_gene_that_is_nothing_but_batch_becomes_exactly_constant(values):
     assert np.ptp(adjusted(values, {"batch": BATCH}).values[0]) == 0
 
 
-def test_filled_gaps_carry_no_batch_effect(values):
+def test_filled_values_carry_no_batch_effect(values):
     values[:, 8] = np.nan
     result = adjusted(values, {"batch": BATCH})
     assert result.filled[:, 8] == pytest.approx(np.nanmean(result.values, axis=1))

@@ -56,7 +56,7 @@ def test_airway_agrees_with_edger(rscript, tmp_path, data):
     assert_agrees_with_edger(counts, rscript, tmp_path)
 
 
-def test_quantiles_agree_with_limma_with_ties_and_gaps(rscript, tmp_path):
+def test_quantiles_agree_with_limma_with_ties_and_missing_values(rscript, tmp_path):
     values = noise(60, 4).round(1)
     values[::7, 1] = NAN
     pd.DataFrame(values).to_csv(tmp_path / "x.csv", index=False)

@@ -49,7 +49,7 @@ _NCBI = ("NCBIGene", "NCBI_Gene", "NCBI", "GeneID", "Entrez", "EntrezGene")
 
 
 @dataclass(frozen=True, eq=False)
-class Associations:
+class GeneTerms:
     """A file's genes, and its links from them to terms."""
 
     genes: pd.DataFrame  # a catalogue, but symbols may repeat
@@ -67,9 +67,7 @@ def layout_of(path: Path) -> Layout | None:
     return GENE2GO if re.match(rb"#tax_id|#Format: tax_id|\d+\t\d+\tGO:\d+\t", start) else None
 
 
-def read_associations(
-    path: Path, layout: Layout, taxon: int | None, names: pd.Series
-) -> Associations:
+def read_associations(path: Path, layout: Layout, taxon: int | None, names: pd.Series) -> GeneTerms:
     """Read one organism's annotations, without those that say what a gene does NOT do."""
     records = read_records(path, layout, taxon, names)
     rows = records.table
@@ -78,7 +76,7 @@ def read_associations(
     links = rows[["term", "evidence"]].assign(gene=gene_rows)[~negated]
     note = f"{path.name}: left out {count(negated.sum(), 'annotation')} qualified with NOT."
     remarks = records.remarks + Remarks((note,) if negated.any() else ())
-    return Associations(genes, links, records.taxon, _release_date(path), remarks)
+    return GeneTerms(genes, links, records.taxon, _release_date(path), remarks)
 
 
 def _release_date(path: Path) -> str:

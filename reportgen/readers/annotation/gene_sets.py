@@ -15,7 +15,7 @@ from reportgen.errors import input_error
 from reportgen.readers.annotation.builtin import word_spellings
 from reportgen.readers.annotation.term_names import readable_name, term_page
 from reportgen.readers.text.files import read_start
-from reportgen.readers.text.table import Row, Table, name_key, read_rows, read_table, tidy
+from reportgen.readers.text.table import Row, TextTable, name_key, read_rows, read_table, tidy
 from reportgen.remarks import Remarks
 from reportgen.wording import count, listing
 
@@ -197,7 +197,7 @@ def read_gene_terms(path: Path, recognise: Recogniser) -> GeneSets:
     return _from_pairs(_one_pair_a_row(pairs[~blank]), Remarks((note,) * bool(blank.any())))
 
 
-def _header_row(table: Table) -> int | None:
+def _header_row(table: TextTable) -> int | None:
     """Return the row, below any title, that has the heading of genes or of terms."""
     top = table.take(np.arange(min(len(table), 10)))
     rows = zip(*(top.text(i).map(name_key) for i in range(len(top.columns))), strict=True)

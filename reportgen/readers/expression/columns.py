@@ -34,7 +34,7 @@ from reportgen.readers.text.numbers import (
     find_notation,
     parse_cells,
 )
-from reportgen.readers.text.table import Table, name_key
+from reportgen.readers.text.table import TextTable, name_key
 from reportgen.wording import listing
 
 # Returns those of some headings that the sample table lists, each with its name there.
@@ -52,14 +52,14 @@ class ResultsTableError(NoMatrixError):
 class Glance:
     """Rows from all over a table, as numbers."""
 
-    table: Table
-    rows: Table
+    table: TextTable
+    rows: TextTable
     values: Floats  # rows x columns; NaN for whatever is no number
     is_text: Bools  # for each column: it has more words than numbers
     notation: Notation
 
     @classmethod
-    def at(cls, table: Table) -> "Glance":
+    def at(cls, table: TextTable) -> "Glance":
         width = len(table.names)
         n_rows = np.clip(_CELLS_AT_A_GLANCE // width, _FEWEST_ROWS, _MOST_ROWS)
         rows = table.take(np.unique(np.linspace(0, len(table) - 1, n_rows).astype(int)))
@@ -92,7 +92,7 @@ class SampleColumns:
     required: Collection[int]  # a fault in any other only leaves that column out
 
 
-def cells_of(table: Table) -> pa.Array:
+def cells_of(table: TextTable) -> pa.Array:
     """Return all the cells, row by row, with "" where a row ends early."""
     rows = table.rows.combine_chunks()
     padded = pc.list_slice(rows, 0, len(table.names), return_fixed_size_list=True)
@@ -135,7 +135,7 @@ def find_id_column(glance: Glance, listed: Listed) -> int:
     return next(headed, None) or (glance.variety(0) < 0.2 and better(0.5)) or 0
 
 
-def holds_row_numbers(table: Table) -> bool:
+def holds_row_numbers(table: TextTable) -> bool:
     """Tell whether the first column only counts the rows."""
     return not re.search("gene|entrez|probe|id", name_key(table.names[0])) and are_row_numbers(
         table.text(0).tolist()

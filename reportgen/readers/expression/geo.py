@@ -13,7 +13,7 @@ import pyarrow as pa
 from reportgen.errors import input_error
 from reportgen.readers.expression.matrix import Matrix, SampleSheet, matrix_from_table, text_frame
 from reportgen.readers.text.files import check_shape, read_bytes
-from reportgen.readers.text.table import Table, parse_table, tidy
+from reportgen.readers.text.table import TextTable, parse_table, tidy
 from reportgen.wording import listing
 
 Attributes = list[tuple[str, str]]  # keys in lower case, without the entity's prefix
@@ -45,7 +45,7 @@ class _Entity:
     def has_rows(self) -> bool:
         return b"\n" in self.content.strip()
 
-    def table(self, file: str) -> Table:
+    def table(self, file: str) -> TextTable:
         return parse_table(
             self.content,
             file,
@@ -90,7 +90,7 @@ def read_geo_samples(path: Path) -> SampleSheet:
     return SampleSheet(path.name, about.reset_index(names="geo_accession").astype("str"))
 
 
-def read_geo_platform(path: Path) -> Table:
+def read_geo_platform(path: Path) -> TextTable:
     """Read the probes of a platform's annotation or SOFT file."""
     for entity in _entities(path):
         if entity.kind in ("platform", "annotation") and entity.has_rows:
@@ -169,7 +169,7 @@ def _describe(attributes: Iterable[tuple[str, str]]) -> dict[str, str]:
     return row
 
 
-def _whole_matrix(table: Table) -> Matrix:
+def _whole_matrix(table: TextTable) -> Matrix:
     # A DataSet has a gene's name before the samples, and a full one much more after them.
     samples = [column for column in table.columns[1:] if table.names[column].startswith("GSM")]
     return matrix_from_table(table, samples or table.columns[1:])

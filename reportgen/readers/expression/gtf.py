@@ -9,7 +9,7 @@ import pyarrow as pa
 from reportgen.errors import input_error
 from reportgen.readers.text.delimited import ROWS
 from reportgen.readers.text.files import MAX_BYTES, MAX_LINE_BYTES, open_bytes, past_limit
-from reportgen.readers.text.table import Table
+from reportgen.readers.text.table import TextTable
 
 _FIELDS = ("transcript_id", "gene_id", "gene_name")
 _TRANSCRIPT = re.compile(rb'transcript_id "([^"\n]+)"')
@@ -21,7 +21,7 @@ def is_gtf(start: bytes) -> bool:
     return bool(re.search(rb'(?m)^(?:[^\t\n]*\t){8}[^\t\n]*gene_id "', start))
 
 
-def read_gtf(path: Path) -> Table:
+def read_gtf(path: Path) -> TextTable:
     """Return a row for each transcript. The file is read in blocks, as it may be gigabytes."""
     rows: dict[bytes, list[str]] = {}
     size = 0
@@ -41,4 +41,4 @@ def read_gtf(path: Path) -> Table:
         fix = "Use the GTF file that the transcripts were quantified with."
         raise input_error(path.name, "", "This GTF file names no transcripts.", fix)
     cells = pa.chunked_array([list(rows.values())], ROWS)
-    return Table(path.name, list(_FIELDS), cells, np.arange(1, len(rows) + 1))
+    return TextTable(path.name, list(_FIELDS), cells, np.arange(1, len(rows) + 1))

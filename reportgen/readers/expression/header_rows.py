@@ -10,7 +10,7 @@ from reportgen.readers.expression.columns import Glance, cells_of
 from reportgen.readers.expression.headings import DESCRIBES_GENE, heads_identifiers
 from reportgen.readers.expression.matrix import GIVE_A_FOLDER, NoMatrixError, is_number
 from reportgen.readers.text.numbers import parse_cells
-from reportgen.readers.text.table import Table, name_key, tidy
+from reportgen.readers.text.table import TextTable, name_key, tidy
 from reportgen.wording import shorten
 
 _MOST_LABEL_ROWS = 30
@@ -24,7 +24,7 @@ class Headed:
     labels: dict[str, list[str]]  # by what they tell, such as "group": one for each column
 
 
-def join_header_rows(table: Table) -> Headed:
+def join_header_rows(table: TextTable) -> Headed:
     """Name the columns from two rows where one does not do, and keep rows of labels apart."""
     glance = Glance.at(table)
     numeric = [column for column in glance.numeric if column]
@@ -50,7 +50,7 @@ def join_header_rows(table: Table) -> Headed:
     return Headed(glance if body is table else Glance.at(body), labels)
 
 
-def lacks_header(table: Table) -> bool:
+def lacks_header(table: TextTable) -> bool:
     """Tell whether the first row is a gene's; samples may still be named by numbers."""
     words = [table.names[0], *(name for name in table.names[1:] if not is_number(name))]
     if len(table.names) < 2 or not is_number(table.names[-1]):

@@ -38,7 +38,7 @@ from reportgen.readers.expression.rows import with_exons_summed, without_other_r
 from reportgen.readers.expression.transcripts import with_transcripts_summed
 from reportgen.readers.samples.names import match_samples, natural_key, without_folders
 from reportgen.readers.text.files import check_shape, read_start
-from reportgen.readers.text.table import Table, read_table
+from reportgen.readers.text.table import TextTable, read_table
 from reportgen.readers.text.workbook import is_workbook, sheets_by_size
 from reportgen.remarks import Remarks
 from reportgen.spec.expression import ExpressionOptions
@@ -54,7 +54,7 @@ class SamplesInRowsError(InputError):
 class Opened:
     """As much of a matrix as can be read without the sample tables and the probe map."""
 
-    content: Table | Matrix | None  # None for a folder or pattern
+    content: TextTable | Matrix | None  # None for a folder or pattern
     remarks: Remarks = Remarks()
 
     @property
@@ -86,14 +86,14 @@ def settle_matrix(
     opened: Opened,
     options: ExpressionOptions,
     sheets: Sequence[SampleSheet],
-    probes: Table | None,
+    probes: TextTable | None,
 ) -> Matrix:
     """Return the samples' columns, with the genes in rows. This uses `opened` up."""
     sheets = [sheet for sheet in sheets if not sheet.by_position]
     content, opened.content = opened.content, None
     if content is None:
         matrix = read_sample_files(options, probes, but={sheet.file for sheet in sheets})
-    elif isinstance(content, Table):
+    elif isinstance(content, TextTable):
         matrix = _from_table(join_header_rows(content), options, sheets)
     else:
         in_rows = _lies_in_rows(
@@ -156,7 +156,7 @@ def _open_best_sheet(path: Path, options: ExpressionOptions) -> Opened:
     return Opened(chosen, Remarks((note,)))
 
 
-def _may_hold_samples(table: Table, patterns: Sequence[str]) -> bool:
+def _may_hold_samples(table: TextTable, patterns: Sequence[str]) -> bool:
     unlisted = partial(_listed, ())
     try:
         glance = join_header_rows(table).glance

@@ -12,7 +12,7 @@ from reportgen.errors import Fault, Faults, InputError, input_error
 from reportgen.readers.expression.headings import Measure, log_base_of, measure_of
 from reportgen.readers.text.files import check_shape
 from reportgen.readers.text.numbers import AmbiguousNumberError, Notation, find_notation, parse_rows
-from reportgen.readers.text.table import Table
+from reportgen.readers.text.table import TextTable
 from reportgen.remarks import Remarks
 from reportgen.wording import count, shorten
 
@@ -96,7 +96,7 @@ class Matrix:
 
 
 def read_columns(
-    table: Table,
+    table: TextTable,
     samples: Mapping[int, str],
     *,
     id_column: int = 0,
@@ -132,12 +132,12 @@ def read_columns(
     return matrix, kept
 
 
-def matrix_from_table(table: Table, samples: Sequence[int]) -> Matrix:
+def matrix_from_table(table: TextTable, samples: Sequence[int]) -> Matrix:
     """Read a table whose format states which columns are the samples."""
     return read_columns(table, {column: table.names[column] for column in samples})[0]
 
 
-def text_frame(table: Table, columns: Sequence[int]) -> pd.DataFrame:
+def text_frame(table: TextTable, columns: Sequence[int]) -> pd.DataFrame:
     """Return some columns as text; of several with one name, the first."""
     first = {table.names[column]: column for column in reversed(columns)}
     return pd.DataFrame(
@@ -156,7 +156,7 @@ def _take(frame: pd.DataFrame, keep: Bools) -> pd.DataFrame:
     return frame if frame.empty else frame[keep].reset_index(drop=True)
 
 
-def _values(table: Table, columns: Ints, is_required: Bools) -> tuple[Floats, list[int]]:
+def _values(table: TextTable, columns: Ints, is_required: Bools) -> tuple[Floats, list[int]]:
     """Return the values, and those of `columns` that they are from."""
     glance = table.take(np.arange(0, len(table), 1 + len(table) // _ROWS_AT_A_GLANCE))
     values, words = parse_rows(table.rows, columns, _notation(glance, columns[is_required]))
@@ -176,7 +176,7 @@ def _values(table: Table, columns: Ints, is_required: Bools) -> tuple[Floats, li
     return values if keep.all() else values[:, keep], columns[keep].tolist()
 
 
-def _notation(glance: Table, columns: Ints) -> Notation:
+def _notation(glance: TextTable, columns: Ints) -> Notation:
     rows = glance.rows.combine_chunks()
     at = rows.offsets.to_numpy()[:-1, None] + columns[:: 1 + len(columns) // 50]
     try:
@@ -187,7 +187,7 @@ def _notation(glance: Table, columns: Ints) -> Notation:
         raise input_error(glance.file, "", cause, fix) from None
 
 
-def no_values(table: Table) -> InputError:
+def no_values(table: TextTable) -> InputError:
     fix = "Give a table with a row for each gene and a column for each sample."
     return NoMatrixError(Fault(table.file, "", "It has no columns of expression values.", fix))
 
@@ -196,7 +196,7 @@ def is_number(text: str) -> bool:
     return bool(re.fullmatch(r"[+-]?\d*[.,]?\d+([eE][+-]?\d+)?|NA|", text))
 
 
-def _check_rows_reach(table: Table, needed: int) -> None:
+def _check_rows_reach(table: TextTable, needed: int) -> None:
     """Rows may end after the last sample, unless the last row alone does: that is a cut."""
     widths = table.widths
     if len(table) > 1 and widths[-1] < min(widths[:-1].min(), len(table.names)):
@@ -212,7 +212,7 @@ def _check_rows_reach(table: Table, needed: int) -> None:
         raise input_error(table.file, table.place(row, int(widths[row])), cause, fix)
 
 
-def _check_no_words(table: Table, columns: Ints, words: Bools, faulty: Bools) -> None:
+def _check_no_words(table: TextTable, columns: Ints, words: Bools, faulty: Bools) -> None:
     if not faulty.any():
         return
     faults = Faults()

@@ -24,7 +24,7 @@ from reportgen.readers.expression.probes import read_probes
 from reportgen.readers.expression.rows import SUMMARY_ROW, summed
 from reportgen.readers.expression.transcripts import Abundances, with_counts_of_genes
 from reportgen.readers.text.files import check_shape
-from reportgen.readers.text.table import Table, name_key, read_table
+from reportgen.readers.text.table import TextTable, name_key, read_table
 from reportgen.remarks import Remarks
 from reportgen.spec.expression import ExpressionOptions
 from reportgen.spec.folders import QUANTIFIED, sample_files, transcript_map
@@ -65,7 +65,7 @@ class _File:
 
 
 def read_sample_files(
-    options: ExpressionOptions, probes: Table | None, *, but: Collection[str]
+    options: ExpressionOptions, probes: TextTable | None, *, but: Collection[str]
 ) -> Matrix:
     """Read and merge the files of a folder or pattern, `but` those of some names."""
     label = _label(options.file)
@@ -171,7 +171,7 @@ def _read_file(path: Path, name: str, wanted: Sequence[str], previous: _File | N
     return _File(path, layout, tuple("" if n in own else n for n in table.names), matrix)
 
 
-def _with_headings(table: Table) -> Table:
+def _with_headings(table: TextTable) -> TextTable:
     """Name the columns of STAR's and HTSeq's files, which have no header."""
     width = len(table.names)
     if width == 4 and table.text(0)[0] == "N_unmapped":
@@ -180,7 +180,7 @@ def _with_headings(table: Table) -> Table:
     return replace(table, names=["gene_id", *between, "value"])
 
 
-def _find_layout(table: Table, wanted: Sequence[str]) -> _Layout:
+def _find_layout(table: TextTable, wanted: Sequence[str]) -> _Layout:
     id_column, program = 0, ""
     columns: tuple[int, ...] = ()
     for name, headings in _TRANSCRIPTS.items():
@@ -201,7 +201,7 @@ def _find_layout(table: Table, wanted: Sequence[str]) -> _Layout:
     return _Layout(0, (_value_column(table),))
 
 
-def _value_column(table: Table) -> int:
+def _value_column(table: TextTable) -> int:
     """Return the only column of values, or the best of several measures."""
     glance = Glance.at(table)
     names = {

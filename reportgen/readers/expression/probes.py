@@ -18,7 +18,7 @@ from reportgen.readers.expression.geo import is_geo, read_geo_platform
 from reportgen.readers.expression.gtf import is_gtf, read_gtf
 from reportgen.readers.expression.matrix import Matrix
 from reportgen.readers.text.files import read_start
-from reportgen.readers.text.table import Table, name_key, read_table
+from reportgen.readers.text.table import TextTable, name_key, read_table
 from reportgen.remarks import Remarks
 from reportgen.wording import count, listing, percent
 
@@ -49,7 +49,7 @@ def are_probes(ids: Sequence[str]) -> bool:
     return 2 * sum(bool(_PROBE.match(name)) for name in sample) > len(sample)
 
 
-def read_probes(path: Path) -> Table:
+def read_probes(path: Path) -> TextTable:
     """Read a platform annotation, a CHIP or GTF file, or any table of probes and genes."""
     start = read_start(path)
     if is_gtf(start):
@@ -57,7 +57,7 @@ def read_probes(path: Path) -> Table:
     return read_geo_platform(path) if is_geo(start) else read_table(path)
 
 
-def gene_names(matrix: Matrix, probes: Table | None, column: str | None) -> list[GeneNames]:
+def gene_names(matrix: Matrix, probes: TextTable | None, column: str | None) -> list[GeneNames]:
     """Return the ways to name the matrix's rows, best first; only `column` if that is given."""
     ids = pd.Series(matrix.row_ids, dtype="str")
     if matrix.mapped:
@@ -149,7 +149,7 @@ def _look_like_genes(cells: pd.Series, in_doubt: bool) -> bool:
 
 
 def split_map(
-    ids: pd.Series, file: str, table: Table
+    ids: pd.Series, file: str, table: TextTable
 ) -> tuple[pd.Series, pd.Series, dict[str, pd.Series]]:
     """Return `ids` and the map's column of them, in comparable forms, and its other columns."""
     keys = _comparable(ids)
@@ -176,7 +176,7 @@ def split_map(
     return keys, probes, dict(reversed(others.items()))
 
 
-def _mapped(ids: pd.Series, file: str, table: Table, wanted: str | None) -> list[GeneNames]:
+def _mapped(ids: pd.Series, file: str, table: TextTable, wanted: str | None) -> list[GeneNames]:
     keys, probes, others = split_map(ids, file, table)
     names = _gene_columns(others, wanted, table.file) or list(others)[: len(others) == 1]
     if not names:

@@ -12,7 +12,7 @@ from reportgen.readers.annotation.identifiers import examples
 from reportgen.readers.expression.matrix import Matrix
 from reportgen.readers.expression.probes import are_probes, find_gene_column, split_map
 from reportgen.readers.expression.rows import sum_rows, summed
-from reportgen.readers.text.table import Table, name_key
+from reportgen.readers.text.table import TextTable, name_key
 from reportgen.remarks import Remarks
 from reportgen.wording import count, percent
 
@@ -42,7 +42,7 @@ class Abundances:
     lengths: Floats  # effective
 
 
-def with_transcripts_summed(matrix: Matrix, table: Table | None, column: str | None) -> Matrix:
+def with_transcripts_summed(matrix: Matrix, table: TextTable | None, column: str | None) -> Matrix:
     """Sum a table of transcripts to genes, if the genes are known and the values are no logs."""
     ids = pd.Series(matrix.row_ids, dtype="str")
     is_headed = re.fullmatch(r"(?i:tx(_?id)?|transcript.?id)|target_id", matrix.id_heading)
@@ -57,7 +57,7 @@ def with_transcripts_summed(matrix: Matrix, table: Table | None, column: str | N
 
 
 def with_counts_of_genes(
-    matrix: Matrix, abundances: Abundances, table: Table | None, column: str | None
+    matrix: Matrix, abundances: Abundances, table: TextTable | None, column: str | None
 ) -> Matrix:
     """Turn a quantifier's estimates into counts of genes."""
     ids = pd.Series(matrix.row_ids, dtype="str")
@@ -72,7 +72,7 @@ def with_counts_of_genes(
     return to_genes(matrix, genes or Genes(ids, None, ""), abundances)
 
 
-def find_genes(matrix: Matrix, table: Table | None, column: str | None) -> Genes | None:
+def find_genes(matrix: Matrix, table: TextTable | None, column: str | None) -> Genes | None:
     """Go by the map, or else by a column of the matrix, or by GENCODE's long names."""
     ids = pd.Series(matrix.row_ids, dtype="str")
     if table is not None:

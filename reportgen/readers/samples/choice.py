@@ -9,7 +9,7 @@ from reportgen.errors import SPEC, Faults, did_you_mean, input_error
 from reportgen.levels import find_column, match_name, select_samples
 from reportgen.readers.expression.loading import MIN_SAMPLES
 from reportgen.readers.samples.columns import Cells
-from reportgen.readers.samples.files import Column, Joined, shown
+from reportgen.readers.samples.files import GivenColumn, Joined, shown
 from reportgen.readers.samples.names import match_samples, natural_key
 from reportgen.remarks import Remarks
 from reportgen.spec.samples import SampleOptions
@@ -18,15 +18,15 @@ from reportgen.wording import count, listing
 
 def with_derived(
     joined: Joined, options: SampleOptions, faults: Faults
-) -> tuple[dict[str, Column], Remarks]:
+) -> tuple[dict[str, GivenColumn], Remarks]:
     """Return the files' columns, and those that `derive` cuts out of them."""
     columns, notes = dict(joined.columns), []
     names = list(joined.names.values())
-    own = {"sample": Column(pd.Series(names, index=names, dtype="str"), SPEC)}
+    own = {"sample": GivenColumn(pd.Series(names, index=names, dtype="str"), SPEC)}
     for name, rule in options.derive.items():
         place = f"samples.derive.{name}"
         sources = ({} if match_name("sample", columns) else own) | columns
-        columns[name] = Column(own["sample"].cells, SPEC)  # so that a fault here causes no others
+        columns[name] = GivenColumn(own["sample"].cells, SPEC)  # one fault causes no others
         with faults.gather():
             source = sources[find_column(rule.source, sources, f"{place}.from")]
             pattern = re.compile(rule.pattern)
@@ -37,7 +37,7 @@ def with_derived(
                 cause = f'It finds nothing in "{rule.source}", which holds {examples}.'
                 raise input_error(SPEC, f"{place}.pattern", cause, "Correct the pattern.")
             cells = pd.Series(values, index=names, dtype="str", name=name)
-            columns[name] = Column(cells, source.file, source.lines, source.separator)
+            columns[name] = GivenColumn(cells, source.file, source.lines, source.separator)
             if missed := list(cells.index[(cells == "") & (source.cells != "")]):
                 notes.append(f'The pattern of "{name}" finds nothing for {shown(missed, 10)}.')
     return columns, Remarks(tuple(notes))

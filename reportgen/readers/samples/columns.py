@@ -13,7 +13,7 @@ from reportgen.arrays import Ints
 from reportgen.errors import SPEC, did_you_mean, input_error
 from reportgen.levels import fold, labels_of, match_level
 from reportgen.readers.samples import vocabulary
-from reportgen.readers.samples.files import Column
+from reportgen.readers.samples.files import GivenColumn
 from reportgen.readers.samples.labels import (
     control_of,
     is_date,
@@ -44,7 +44,7 @@ class Cells:
     def __init__(
         self,
         name: str,
-        column: Column,
+        column: GivenColumn,
         named: Collection[str] = (),
         missing: Collection[str] | None = None,
     ) -> None:

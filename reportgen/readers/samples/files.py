@@ -15,7 +15,7 @@ from reportgen.readers.expression.geo import is_geo, read_geo_samples
 from reportgen.readers.expression.matrix import Matrix, SampleSheet
 from reportgen.readers.samples.names import is_path, match_samples, natural_key, without_folders
 from reportgen.readers.text.files import read_start
-from reportgen.readers.text.table import Table, name_key, read_table
+from reportgen.readers.text.table import TextTable, name_key, read_table
 from reportgen.readers.text.workbook import sheet_names
 from reportgen.remarks import Remarks
 from reportgen.wording import count, listing
@@ -28,7 +28,7 @@ _RUN = re.compile(r"[SED]RR\d+")
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
+class GivenColumn:
     """One column's text for each sample of the matrix, and where it came from."""
 
     cells: pd.Series  # indexed by sample; "" for an empty cell
@@ -43,7 +43,7 @@ class Column:
         row = f"sample {sample}" if self.lines is None else f"line {self.lines[sample]:.0f}"
         return f'{row}, column "{self.cells.name}"'
 
-    def of(self, samples: pd.Index) -> "Column":
+    def of(self, samples: pd.Index) -> "GivenColumn":
         return replace(self, cells=self.cells[samples])
 
 
@@ -52,7 +52,7 @@ class Joined:
     """All that the files say of the matrix's samples."""
 
     names: dict[str, str]  # from the matrix's name of each sample to the one in the report
-    columns: dict[str, Column]  # indexed by the names in the report
+    columns: dict[str, GivenColumn]  # indexed by the names in the report
     unlisted: list[str]  # the samples, by those names, that no sample table has
     remarks: Remarks
 
@@ -130,10 +130,10 @@ def join_samples(matrix: Matrix, files: Sequence[Sequence[SampleSheet]]) -> Join
     )
 
 
-def _carried(cells: pd.Series, file: str) -> Column:
+def _carried(cells: pd.Series, file: str) -> GivenColumn:
     if not isinstance(cells.dtype, pd.CategoricalDtype):
-        return Column(cells, file)
-    return Column(cells.astype(object).fillna("").astype("str"), file, declared=cells.dtype)
+        return GivenColumn(cells, file)
+    return GivenColumn(cells.astype(object).fillna("").astype("str"), file, declared=cells.dtype)
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,7 +157,7 @@ class _Key:
         return max(keys, key=lambda key: key.quality)
 
     @classmethod
-    def shared(cls, sheet: SampleSheet, known: dict[str, Column]) -> "_Key | None":
+    def shared(cls, sheet: SampleSheet, known: dict[str, GivenColumn]) -> "_Key | None":
         """Find a key such as PATIENT_ID, or GEO's titles, among the columns already joined."""
         keys = []
         for name, cells in sheet.cells.items():
@@ -186,7 +186,7 @@ class _Key:
             if not (is_path(cell) or (name.isdecimal() and len(name) > len(cell)))
         }
 
-    def columns(self, names: Sequence[str]) -> dict[str, Column]:
+    def columns(self, names: Sequence[str]) -> dict[str, GivenColumn]:
         sheet = self.sheet
         rows = sheet.cells[sheet.cells[self.name].isin(self.pairs.values())].drop_duplicates()
         lines = None if sheet.lines is None else pd.Series(sheet.lines)
@@ -200,7 +200,7 @@ class _Key:
         if lines is not None:
             lines = lines.reindex(order).set_axis(names)
         return {
-            str(name): Column(
+            str(name): GivenColumn(
                 column,
                 sheet.file,
                 lines,
@@ -242,7 +242,7 @@ def _says_sample(name: str) -> bool:
     return name_key(name) in ("sample", "samples", "sampleid", "samplename")
 
 
-def _as_sheets(table: Table) -> list[SampleSheet]:
+def _as_sheets(table: TextTable) -> list[SampleSheet]:
     """Return the table as it lies; and turned, if it may have a column for each sample."""
     sheets = []
     may_turn = len(table) <= _MOST_ROWS_TO_TURN and 3 < len(table.names) <= 10 * MAX_COLUMNS
@@ -282,7 +282,7 @@ def _frame(headings: Sequence[str], columns: Sequence[list[str]]) -> pd.DataFram
     return pd.DataFrame(named, dtype="str")
 
 
-def _merge(known: dict[str, Column], new: dict[str, Column]) -> dict[str, Column]:
+def _merge(known: dict[str, GivenColumn], new: dict[str, GivenColumn]) -> dict[str, GivenColumn]:
     """Add columns. One that differs from an earlier one of its name takes that name over."""
     merged = dict(known)
     for name, column in new.items():
@@ -299,7 +299,7 @@ def _merge(known: dict[str, Column], new: dict[str, Column]) -> dict[str, Column
     return merged
 
 
-def _relabelled(column: Column, names: list[str]) -> Column:
+def _relabelled(column: GivenColumn, names: list[str]) -> GivenColumn:
     lines = None if column.lines is None else column.lines.set_axis(names)
     return replace(column, cells=column.cells.set_axis(names), lines=lines)
 

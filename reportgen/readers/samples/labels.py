@@ -10,7 +10,7 @@ from reportgen.arrays import Floats
 from reportgen.levels import fold
 from reportgen.readers.samples import vocabulary
 from reportgen.readers.samples.vocabulary import words_of
-from reportgen.readers.text.numbers import GAPS
+from reportgen.readers.text.numbers import MISSING_WORDS
 
 _CODE = re.compile(r"-?(9{2,5}|9{2,4}[678])|-(8{2,5}|7{2,5}|9|1)")
 _FAR = 3  # a code is so many times the largest value
@@ -61,7 +61,7 @@ def _control_rank(label: str) -> float:
 
 def missing_labels(uses: Counter[str], heading: str) -> set[str]:
     """Return the labels that mean "unknown". Some that look so are levels: a null genotype."""
-    missing = {label for label in uses if fold(label) in GAPS and label != "Na"}
+    missing = {label for label in uses if fold(label) in MISSING_WORDS and label != "Na"}
     rest = [label for label in uses if label not in missing]
     if not any(re.search(r"[^\d.,]", label) for label in rest):
         return missing

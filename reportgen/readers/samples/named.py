@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from reportgen.errors import Faults
 from reportgen.levels import find_column
-from reportgen.readers.samples.files import Column
+from reportgen.readers.samples.files import GivenColumn
 from reportgen.spec.comparison import ComparisonOptions
 from reportgen.spec.samples import SampleOptions
 
@@ -14,7 +14,7 @@ class Named:
 
     def __init__(
         self,
-        columns: Mapping[str, Column],
+        columns: Mapping[str, GivenColumn],
         options: SampleOptions,
         comparisons: Sequence[ComparisonOptions],
         faults: Faults,

@@ -12,7 +12,7 @@ from reportgen.arrays import Ints
 from reportgen.errors import SPEC, Fault, InputError
 from reportgen.readers.samples import vocabulary
 from reportgen.readers.samples.columns import Cells
-from reportgen.readers.samples.files import Column
+from reportgen.readers.samples.files import GivenColumn
 from reportgen.readers.samples.labels import is_contact
 from reportgen.readers.samples.likeness import Likeness
 from reportgen.readers.samples.names import stems_of
@@ -103,7 +103,7 @@ def find_subjects(
 
 
 def _stems(names: pd.Index) -> Cells:
-    return Cells(IN_NAMES, Column(pd.Series(stems_of(list(names)), names, dtype="str"), SPEC))
+    return Cells(IN_NAMES, GivenColumn(pd.Series(stems_of(list(names)), names, dtype="str"), SPEC))
 
 
 class _Candidate:

@@ -9,22 +9,22 @@ import pyarrow.compute as pc
 from reportgen.arrays import Bools, Floats, Ints
 from reportgen.parallel import Workers
 
-# In lower case. These mean "unknown" in any column; `_NUMERIC_GAPS` only among numbers.
-GAPS = frozenset(
+# In lower case. These mean "unknown" in any column; `_MISSING_NUMBERS` only among numbers.
+MISSING_WORDS = frozenset(
     {"", "na", "n/a", "n.a.", "<na>", "nan", "null", "--", "'--", "---", "?"}
     | {"#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"}
     | {"missing", "unknown", "not available", "not applicable", "not reported"}
     | {"[not available]", "[not applicable]", "[not evaluated]", "[unknown]"}
     | {"[pending]", "[discrepancy]", "[completed]"}
 )
-_NUMERIC_GAPS = (
-    GAPS
+_MISSING_NUMBERS = (
+    MISSING_WORDS
     | {"none", "nd", "n.d.", "n/d", "-", ".", "inf", "+inf", "infinity", "1.#qnan", "-nan"}
     | {"undetermined", "undet.", "no ct", "no cq", "filtered", "not detected"}
 )
 _LOG_OF_ZERO = ["-inf", "-infinity"]
 _AS_INFINITY = 1e100  # some programs write the largest number that they have in its place
-_COMMON_GAPS = ["", "NA", "NaN", "null"]
+_COMMONLY_MISSING = ["", "NA", "NaN", "null"]
 
 
 @dataclass(frozen=True)
@@ -98,13 +98,13 @@ def _parse(cells: pa.Array, notation: Notation) -> tuple[Floats, Bools]:
     if notation == Notation():
         numbers = _cast(cells)
         if numbers is None:
-            numbers = _cast(pc.if_else(pc.is_in(cells, pa.array(_COMMON_GAPS)), "nan", cells))
+            numbers = _cast(pc.if_else(pc.is_in(cells, pa.array(_COMMONLY_MISSING)), "nan", cells))
     if numbers is None:
         cells = _plainly(cells).fill_null("")
         is_number = pc.match_substring_regex(cells, notation.pattern)
-        is_gap = pc.is_in(cells, pa.array(sorted(_NUMERIC_GAPS)))
+        is_missing = pc.is_in(cells, pa.array(sorted(_MISSING_NUMBERS)))
         is_number = pc.or_(is_number, pc.is_in(cells, pa.array(_LOG_OF_ZERO)))
-        is_word = ~pc.or_(is_number, is_gap).to_numpy(zero_copy_only=False)
+        is_word = ~pc.or_(is_number, is_missing).to_numpy(zero_copy_only=False)
         cells = pc.if_else(is_number, cells, "nan")
         for old, new in ((" ", ""), ("'", ""), (notation.thousands, ""), (notation.decimal, ".")):
             if old != new:

@@ -37,7 +37,7 @@ from reportgen.readers.text.workbook import is_workbook, read_sheet
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class TextTable:
     """The cells under a header."""
 
     file: str  # without folders
@@ -89,7 +89,7 @@ class Table:
         name = f' ("{self.names[column]}")' if self.names[column] else ""
         return f"{place}, column {column + 1}{name}"
 
-    def take(self, rows: Ints) -> "Table":
+    def take(self, rows: Ints) -> "TextTable":
         """Return the table of some rows, given in ascending order."""
         bounds = np.cumsum([0, *map(len, self.rows.chunks)])
         groups = np.split(rows, np.searchsorted(rows, bounds[1:-1]))
@@ -109,7 +109,7 @@ def read_table(
     quoted: bool = True,
     comment: str = "#",
     sheet: str | None = None,
-) -> Table:
+) -> TextTable:
     """Read a table from text, gzipped text or a workbook.
 
     Parameters
@@ -144,7 +144,7 @@ def parse_table(
     quoted: bool = True,
     comment: str = "#",
     titled: bool = True,
-) -> Table:
+) -> TextTable:
     """Read a table from UTF-8 text that starts at `first_line` of a file, as `read_table` does.
 
     Where `titled` is false, the format allows no rows above the header.
@@ -160,7 +160,7 @@ def parse_table(
         raise _no_rows(file)
     start = sum(map(len, islice(io.BytesIO(content), body[0][0] - first_line)))
     rows, lines = split_all(content, start, dialect, body[0][0])
-    table = Table(file, [], rows, lines, separator=dialect.separator)
+    table = TextTable(file, [], rows, lines, separator=dialect.separator)
     width = _usual_width(body)
     return _with_header(_only_data(table, width, comment), above, width, _data_rows(head, comment))
 
@@ -250,7 +250,7 @@ def _is_data(row: Row, comment: str) -> bool:
 
 def _from_sheet(
     rows: list[list[str]], file: str, sheet: str, *, header: bool, comment: str
-) -> Table:
+) -> TextTable:
     margin = min((next((i for i, c in enumerate(row) if c), len(row)) for row in rows), default=0)
     rows = [row[margin:] for row in rows]
     head = _head(enumerate(rows, start=1), comment)
@@ -259,7 +259,7 @@ def _from_sheet(
         raise _no_rows(file)
     rows, width = rows[body[0][0] - 1 :], len(rows[0])
     cells = pa.chunked_array([rows[block] for block in blocks(len(rows), 1024)], ROWS)
-    table = Table(file, [], cells, body[0][0] + np.arange(len(rows)), sheet=sheet)
+    table = TextTable(file, [], cells, body[0][0] + np.arange(len(rows)), sheet=sheet)
     return _with_header(_only_data(table, width, comment), above, width, _data_rows(head, comment))
 
 
@@ -267,7 +267,7 @@ def _is_blank(rows: pa.ChunkedArray) -> Bools:
     return pc.equal(pc.utf8_trim_whitespace(pc.binary_join(rows, "")), "").to_numpy()
 
 
-def _only_data(table: Table, width: int, comment: str) -> Table:
+def _only_data(table: TextTable, width: int, comment: str) -> TextTable:
     """Drop empty rows, and comments among the rows."""
     first = pc.utf8_trim_whitespace(table.cells(0))
     unwanted = pc.equal(first, "").to_numpy().copy()
@@ -279,7 +279,7 @@ def _only_data(table: Table, width: int, comment: str) -> Table:
     return table.take(np.flatnonzero(~unwanted)) if unwanted.any() else table
 
 
-def _with_header(table: Table, header: Row | None, width: int, head: list[Row]) -> Table:
+def _with_header(table: TextTable, header: Row | None, width: int, head: list[Row]) -> TextTable:
     """Name the columns. `width` is the usual number of cells in a row; `head`, the first rows."""
 
     def has_cells_from(column: int) -> Bools:

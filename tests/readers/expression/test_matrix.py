@@ -110,8 +110,8 @@ def test_order_separator_quoting_and_line_ends_change_nothing(
 
 
 def test_missing_values_are_never_zero():
-    gaps = ["NA", "null", "#N/A", "[Not Available]", "", "Undetermined", "NaN", "Inf"]
-    assert_array_equal(values_in("0", *gaps), [0] + [np.nan] * len(gaps))
+    missing = ["NA", "null", "#N/A", "[Not Available]", "", "Undetermined", "NaN", "Inf"]
+    assert_array_equal(values_in("0", *missing), [0] + [np.nan] * len(missing))
 
 
 @pytest.mark.parametrize("other", ["NA", "n.d."])

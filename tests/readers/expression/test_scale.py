@@ -65,7 +65,7 @@ def test_a_wrong_scale_is_refused_with_the_evidence(values, declared, evidence):
     assert evidence in refusal(settle, values, declared)
 
 
-def test_a_code_for_a_gap_among_logs_does_not_pass_in_silence():
+def test_a_code_for_a_missing_value_among_logs_does_not_pass_in_silence():
     values = INTENSITIES.copy()
     values[0, 0] = 999
     assert "not plain" in refusal(settle, values)
