@@ -88,7 +88,6 @@ class ClusterTables:
             shown,
             columns,
             caption,
-            "cluster_summary",
             rank=rank,
         )
 
