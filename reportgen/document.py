@@ -129,8 +129,6 @@ class Table:
     data: pd.DataFrame  # best rows first
     columns: Sequence[Column]
     caption: str = ""
-    export: str = ""  # the name of the Export that holds all of it
-    html_rows: int = 100
     rank: Rank = Rank.EVIDENCE
 
 
@@ -157,16 +155,6 @@ class Export:
     sheet: Bools | bool = True
 
 
-@dataclass(frozen=True)
-class Place:
-    """Where some genes and terms appear. Feeds the search, and the genes of interest."""
-
-    text: str  # "Module M3 (ribosome)", "Higher in T than in B (T vs B)"
-    anchor: str  # the id of a section or a block
-    genes: Sequence[str] = ()
-    terms: Sequence[str] = ()  # names
-
-
 @dataclass(frozen=True, eq=False)
 class Section:
     """One part of the report: the finding, the evidence, then how to read it."""
@@ -180,7 +168,6 @@ class Section:
     methods: str = ""  # for a manuscript: what ran, a paragraph a line; cites as "(Smyth 2004)"
     exports: Sequence[Export] = ()
     headline: Mapping[str, Any] = field(default_factory=dict)  # figures for `results.json`
-    places: Sequence[Place] = ()
     advice: Sequence[str] = ()  # on the spec: shown on the terminal and in the data section
     in_brief: int = 1  # so many of the first findings are repeated in the summary
     leading: bool = True  # part of what the study was done to learn, and given more room

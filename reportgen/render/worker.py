@@ -52,8 +52,7 @@ def set_pdf(pages: Sequence[str], most_pages: int | None) -> Pdf:
 
 
 def load_pdf_library() -> None:
-    """Import WeasyPrint, and let it find the fonts and set a first line."""
-    set_pdf(["<p>Text"], None)
+    import reportgen.render.typesetting  # noqa: F401
 
 
 def _listen(requests: queue.SimpleQueue) -> None:

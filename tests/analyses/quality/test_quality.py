@@ -105,9 +105,9 @@ def test_a_failed_replicate_is_an_outlier_with_its_line_for_the_spec(rng):
     section = designed(values, [*"aaabbb"])
     assert "6 samples, by arm: a (n\xa0=\xa03) and b (n\xa0=\xa03)." in section.findings[0]
     assert section.headline["outliers"] == ["S004"]
-    assert 'exclude = ["S004"]' in section.advice[0]
+    assert 'exclude = ["S004"]' in section.advice[-1]
     assert "exclude" not in section.cautions[0]
-    assert figure(section, "data-correlations").rank is Rank.EVIDENCE
+    assert figure(section, "data-correlations").rank is Rank.KEY
 
 
 def test_a_clean_experiment_prints_one_figure(rng):
@@ -118,8 +118,8 @@ def test_a_clean_experiment_prints_one_figure(rng):
 
 def test_the_ends_of_a_masked_column_are_not_given(rng):
     samples = cohort({"age": [17.0, *range(40, 50), 93]})
-    assert "17 to 93" in repr(report(noise(rng, 12), samples).blocks[2].data.summary[0])
-    table = report(noise(rng, 12), replace(samples, masked={"age": "smoothed"})).blocks[2]
+    assert "17 to 93" in repr(report(noise(rng, 12), samples).blocks[1].data.summary[0])
+    table = report(noise(rng, 12), replace(samples, masked={"age": "smoothed"})).blocks[1]
     assert table.data.summary[0] == "median 44.5, middle half 41.8 to 47.2"
 
 
@@ -239,7 +239,7 @@ def test_section_carries_the_remarks_and_no_value_of_an_unanalysed_column(rng):
         replace(study, remarks=Remarks(("Read.",), ("Beware.",), ("Set.",))), prepared
     )
     assert list(section.cautions) == ["Beware."]
-    assert list(section.advice) == ["Set."]
+    assert list(section.advice) == ["Set.", "None."]
     assert "Read." in repr(section)
     assert "address (free text)" in repr(section)
     assert "Secret" not in repr(section)
