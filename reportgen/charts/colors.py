@@ -21,7 +21,7 @@ DOWN = "#2166ac"
 
 # Okabe and Ito's palette, then Paul Tol's muted one. Blue and red come last, since they mean low
 # and high in the heatmaps that levels stand over.
-_LEVELS = ("#009e73", "#e69f00", "#6b4c9a", "#cc79a7", "#c9b800", "#56b4e9", "#d55e00", "#0072b2")
+_LEVELS = ("#009e73", "#e69f00", "#6b4c9a", "#cc79a7", "#e0d52b", "#56b4e9", "#d55e00", "#0072b2")
 _LEVELS_MORE = ("#332288", "#117733", "#882255", "#999933", "#44aa99", "#aa4499", "#663300")
 _CLUSTERS = ("#332288", "#999933", "#882255", "#7a7a7a", "#88ccee", "#cc6677", "#117733", "#ddaa33")
 # From dark to pale, for the variables that find no colours of their own.

@@ -129,12 +129,11 @@ class Keys:
     def tracks(self, tracks: pd.DataFrame) -> None:
         for name, column in tracks.items():
             if isinstance(column.dtype, pd.CategoricalDtype):
-                unknown = {"unknown": MISSING} if column.array.codes.min() < 0 else {}
-                self.levels(str(name), present_colors(column) | unknown)
+                self.levels(str(name), present_colors(column))
             elif column.notna().any():
                 self.ramp(str(name), numeric_ramp(column))
-                if column.isna().any():
-                    self.levels("", {"unknown": MISSING})
+        if tracks.isna().any(axis=None):
+            self.levels("", {"unknown": MISSING})
 
 
 def draw_column_labels(

@@ -70,13 +70,14 @@ def comparison_sections(
 
 
 def _joined(*parts: Section) -> Section:
+    """Join parts into one section, with what matters most in each of them first."""
     brief = [finding for part in parts for finding in part.findings[: part.in_brief]]
     rest = [finding for part in parts for finding in part.findings[part.in_brief :]]
     return replace(
         parts[0],
         findings=[*brief, *rest],
         in_brief=len(brief),
-        blocks=[block for part in parts for block in part.blocks],
+        blocks=sorted((block for part in parts for block in part.blocks), key=lambda b: b.rank),
         how_to_read=" ".join(part.how_to_read for part in parts).strip(),
         cautions=[caution for part in parts for caution in part.cautions],
         advice=[advice for part in parts for advice in part.advice],

@@ -9,7 +9,7 @@ from reportgen.wording import count, listing, quoted
 
 # Two pages hold about 1,500 words, and the figures take half of that room.
 _CAUTION_WORDS = 300
-_FINDING_WORDS = 650
+_FINDING_WORDS = 740
 _MOST_FIGURES = 3
 
 

@@ -13,7 +13,7 @@ from reportgen.charts import theme
 from reportgen.charts.boxes import BoxPanel, box_plots
 from reportgen.charts.colors import level_colors, with_palettes
 from reportgen.charts.heatmap import average_down
-from reportgen.charts.svg import Canvas, fit_apart, text_width
+from reportgen.charts.svg import Canvas, fit_apart, text_width, two_lines
 from reportgen.render.print_svg import for_print
 from reportgen.render.worker import draw_chart
 from tests.made import frame
@@ -96,3 +96,11 @@ def test_a_chart_neither_follows_nor_changes_the_callers_altair_settings(tmp_pat
     assert "<svg" in draw_chart(plain)
     with pytest.raises(SchemaValidationError):
         alt.Scale(type="none of them")
+
+
+def test_a_long_name_breaks_between_words_and_only_its_second_line_is_cut():
+    width = text_width("positive regulation")
+    assert two_lines("growth", width) == ["growth"]
+    assert two_lines("positive regulation of growth", width) == ["positive regulation", "of growth"]
+    first, second = two_lines("positive regulation of " + "very " * 9 + "long growth", width)
+    assert first == "positive regulation" and second.endswith("…") and text_width(second) <= width

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from reportgen.charts.colors import FAINT, MUTED, RULE
-from reportgen.charts.svg import WIDTH, Canvas, fit_apart, text_width
+from reportgen.charts.svg import WIDTH, Canvas, text_width, two_lines
 from reportgen.document import Drawing
 
 _ROW = 27.0
@@ -43,15 +43,10 @@ def class_bars(sides: Sequence[Side], link: str) -> Drawing:
         canvas.text(6, y + 9, side.title, bold=True, fill=side.color, max_width=WIDTH - 12)
         y += 20
         canvas.line(_AXIS, y - 2, _AXIS, y + _ROW * len(side.bars) + 2, RULE)
-        names = fit_apart([bar.name for bar in side.bars], _AXIS - 12)
-        for bar, name in zip(side.bars, names, strict=True):
+        for bar in side.bars:
             middle, end = y + _ROW / 2, _AXIS + scale * bar.length
             with canvas.group(tip=bar.name, link=link):
-                canvas.text(6, middle - 5.5 * bool(bar.also), name)
-                if bar.also:
-                    canvas.text(
-                        6, middle + 6, _related(bar), size=9, fill=MUTED, max_width=_AXIS - 12
-                    )
+                _draw_name(canvas, bar, middle)
                 look = {"fill": side.color, "fill_opacity": 0.35 if bar.pale else None}
                 canvas.rect(_AXIS, middle - _BAR / 2, end - _AXIS, _BAR, **look)
                 canvas.text(end + 5, middle, bar.label, size=10)
@@ -64,9 +59,16 @@ def class_bars(sides: Sequence[Side], link: str) -> Drawing:
     return canvas.drawing(y)
 
 
-def _related(bar: Bar) -> str:
-    opening = "related: "
-    return opening + _whole_names(bar.also, "; ", _AXIS - 12 - text_width(opening, 9), 9)
+def _draw_name(canvas: Canvas, bar: Bar, middle: float) -> None:
+    """Write the name over its related terms, or over two lines if it needs them."""
+    width, opening = _AXIS - 12, "related: "
+    first, *rest = two_lines(bar.name, width)
+    canvas.text(6, middle - 5.5 * bool(rest or bar.also), first)
+    if rest:
+        canvas.text(6, middle + 6, rest[0])
+    elif bar.also:
+        related = opening + _whole_names(bar.also, "; ", width - text_width(opening, 9), 9)
+        canvas.text(6, middle + 6, related, size=9, fill=MUTED, max_width=width)
 
 
 def _whole_names(names: Sequence[str], between: str, width: float, size: float) -> str:

@@ -70,7 +70,10 @@ def _of_terms(classes: Sequence[Classes]) -> list[str]:
             "(Subramanian et al. 2005)."
         )
     if any(len(found.drivers.table) for found in classes):
-        sentences.append("Possible drivers were tested likewise, under a correction of their own.")
+        sentences.append(
+            "Possible drivers were tested likewise, under a correction of their own, and named in "
+            "the text only if they also passed Bonferroni's."
+        )
     return sentences
 
 

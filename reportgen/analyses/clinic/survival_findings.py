@@ -50,10 +50,9 @@ def survival_findings(
     when = f"after allowing for {lead['adjusted_for']}"
     if lead["adjusted_for"]:
         start = f"Only {when}, survival"
-    if noun and len(plain) > 1:
-        start += (
-            f" is linked to {len(plain):,} of the {count(len(targets), noun)}. Most clearly, it"
-        )
+    if noun and len(targets) > 1:
+        start += f" is linked to {len(plain):,} of the {count(len(targets), noun)}"
+        start += ". Most clearly, it" if len(plain) > 1 else ": it"
     name = labels[lead["against"]]
     how = f"is {'longer' if lead['direction'] > 0 else 'shorter'} where {name} is high"
     if lead["highest"]:

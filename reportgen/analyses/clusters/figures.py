@@ -52,7 +52,10 @@ def key_figure(clusters: SampleClusters, associations: Associations, samples: Sa
     if clusters.sorting:
         return _design_figure(whole, clusters.sorting, samples, caption)
     leading = associations.leading("clusters", "position", most=2)
-    maps = [replace(whole, color=samples.table[name]) for name in leading] or [whole]
+    maps = [
+        replace(whole, title=f"All samples, by {name}", color=samples.table[name])
+        for name in leading
+    ] or [whole]
     if splits := telling_splits(clusters, associations):
         maps[1:] = [_split_map(splits[0], clusters, associations, samples)]
         caption += f" On the right, {splits[0].parent} is placed anew by its own genes."

@@ -41,19 +41,18 @@ def findings(coherence: Coherence, leading: list[int]) -> list[str]:
         f"In {len(passed):,} of {_sets(coherence)}, the genes rise and fall together "
         f"({_cut_off(coherence)})"
     )
-    if len(passed) == 1:
-        text += f": {names[0]}."
-    else:
-        text += (
-            f"{', mostly only weakly' * (2 * n_strong < len(passed))}. The closest "
-            f"{'correlations are' if names[1:] else 'correlation is'} in "
-            f"{two_or_three(names, _WORDS_FOR_NAMES)}."
-        )
+    closest = f"The closest correlation is in {names[0]}."
+    if names[1:]:
+        closest = f"The closest correlations are in {two_or_three(names, _WORDS_FOR_NAMES)}."
+    text += ", mostly only weakly" * (len(passed) > 1 and 2 * n_strong < len(passed))
     if n_samples < FEW_SAMPLES:
-        return [f"{text} With {n_samples} samples, this mostly repeats their largest differences."]
+        return [
+            f"{text}. With {n_samples} samples, this mostly repeats their largest differences.",
+            closest,
+        ]
     typical = passed[["median_correlation", "random_median_correlation"]].median()
     return [
-        text,
+        f"{text}. {closest}",
         f"Across {origin(coherence)}, their genes typically correlate at "
         f"r\u00a0=\u00a0{number(typical.iloc[0])}, against {number(typical.iloc[1])} for "
         f"{random_genes(coherence)}. In {f'{n_strong:,}' if n_strong else 'none'} the link is "

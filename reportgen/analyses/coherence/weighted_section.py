@@ -110,8 +110,8 @@ def weighted_methods(results: Sequence[WeightedEnrichment]) -> str:
             within += f" for {_names(paired)}" if 0 < len(paired) < len(chosen) else ""
             sentences.append(
                 f"For {_names(chosen)}, the weighted overlap was tested, one-sided, against "
-                f"{options.permutations:,} lists of the same length{further}, rebuilt after "
-                f"{words}{within} (Goeman and Bühlmann 2007)."
+                f"{options.permutations:,} lists of the same length{further}, rebuilt (Goeman and "
+                f"Bühlmann 2007) after {words}{within}."
             )
     if chosen := [result for result in results if result.scheme == "exact"]:
         sentences.append(

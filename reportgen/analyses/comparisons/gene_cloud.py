@@ -16,6 +16,7 @@ _LEFT, _TOP, _HEIGHT = 44.0, 18.0, 176.0
 _LABELS = 7  # for each list
 _SIZE = 9.5
 _CELL = 2.5  # px: of the dots in one cell, one is drawn
+_GUIDE_POINTS = 24  # at which a dashed line counts as a dot that a name should not cover
 _REACH = (0, 9, 18, 27)  # px between a dot and its name
 
 
@@ -70,10 +71,12 @@ def _draw(
         if len(own):
             xs, ys = own[np.unique(cells, return_index=True)[1]].T
             canvas.dots(xs, ys, color, 3.4)
+    listed = (genes["list"] != "").to_numpy()
+    in_the_way = [dots[listed]]
     for x1, y1, x2, y2 in np.array(guides):
-        canvas.path(
-            f"M{x(x1):.1f} {y(y1):.1f}L{x(x2):.1f} {y(y2):.1f}", MUTED, stroke_dasharray="3 3"
-        )
+        start, end = np.array([(x(x1), y(y1)), (x(x2), y(y2))]).tolist()
+        canvas.line(start[0], start[1], end[0], end[1], MUTED, stroke_dasharray="3 3")
+        in_the_way.append(np.linspace(start, end, _GUIDE_POINTS))
     canvas.name_dots(genes["gene"], *dots.T)
 
     for name, (color, words) in cloud.keys.items():
@@ -81,9 +84,8 @@ def _draw(
         anchor: Anchor = "start" if name == "down" else "end"
         width = room / len(cloud.keys) - 6
         canvas.text(at, 7, words, size=10, anchor=anchor, bold=True, fill=color, max_width=width)
-    listed = (genes["list"] != "").to_numpy()
     best = listed & (genes.groupby("list").cumcount() < 2 * _LABELS // max(1, len(cloud.keys)))
-    _name(canvas, genes["gene"][best], dots[best], dots[listed], (right, bottom))
+    _name(canvas, genes["gene"][best], dots[best], np.vstack(in_the_way), (right, bottom))
     return canvas.drawing(bottom + 32)
 
 
@@ -101,12 +103,19 @@ def _name(
         places = dot + ways * (half + 2.5 + reaches[:, None])
         free = ((places - half >= (_LEFT, _TOP - 3)) & (places + half <= corner)).all(axis=1)
         free &= (np.abs(places[:, None] - centres) >= half + halves).any(axis=2).all(axis=1)
+        # Nor may the line to a name run through another.
+        along = dot + np.linspace(0.2, 1, 5)[:, None, None] * (places - ways * half - dot)
+        crossed = np.abs(along[:, :, None] - centres[len(dots) :]) < halves[len(dots) :]
+        free &= (reaches == 0) | ~crossed.all(axis=3).any(axis=(0, 2))
         if free.any():
             covered = (np.abs(places[:, None] - others) < half + 1).all(axis=2).sum(axis=1)
             at = np.where(free, 12 * covered + reaches + np.abs(ways).sum(axis=1), np.inf).argmin()
             (x, y), (edge_x, edge_y) = places[at], places[at] - ways[at] * half
             if reaches[at]:
                 canvas.line(dot[0], dot[1], edge_x, edge_y, MUTED, stroke_width=0.5)
+                edge = np.array([edge_x, edge_y])  # no later name may lie across the line
+                centres = np.vstack([centres, (dot + edge) / 2])
+                halves = np.vstack([halves, np.abs(dot - edge) / 3])
             if covered[at]:
                 canvas.rect(*(places[at] - half), *(2 * half), fill="white", fill_opacity=0.8)
             canvas.text(x, y, name, size=_SIZE, anchor="middle", fill=INK)

@@ -140,7 +140,7 @@ def _design_finding(modules: Modules, samples: Samples) -> str:
         (n, name), *others = clauses
         which = f"{n:,} of the {len(modules.table):,}"
         if n == len(modules.table):
-            which = "All" if n > 1 else "It"
+            which = {1: "It", 2: "Both"}.get(n, "All")
         sentences.append(
             f"{which} mostly {'reflect' if n > 1 else 'reflects'} differences by {name}"
             + "".join(f", and {n:,} by {name}" for n, name in others)

@@ -64,8 +64,8 @@ def modules_section(
     blocks = _heatmaps(modules, views, _key_modules(modules, samples, grid), prepared, columns)
     if views:
         rank = Rank.EVIDENCE if text.is_small(samples) else Rank.KEY
-        blocks.insert(1, _module_table(modules, views, coherence, rank))
-        blocks += _clinic(modules, grid)
+        # The table comes after the tall figures, since it can break across pages.
+        blocks[1:1] = [*_clinic(modules, grid), _module_table(modules, views, coherence, rank)]
         detailed = views[:_MOST_DETAILS]
         title = "Each module" if detailed == views else f"The first {len(detailed)} modules"
         blocks.append(Heading(title, "each-module", rank=Rank.DETAIL))
@@ -219,7 +219,7 @@ def _clinic(modules: Modules, grid: Associations) -> list[Block]:
     if grid.tested.empty:
         return []
     table = modules.table
-    names = table["label"].where(table["label_row"] >= 0, table["central_genes"])
+    names = modules.naming_terms["term_name"].where(table["label_row"] >= 0, table["central_genes"])
     labels = {m: f"{m} {shorten(name, 40)}" for m, name in zip(table["module"], names, strict=True)}
     caption = f"Each module's main pattern over the samples is tested. {GRID_CAPTION}"
     if len(labels) > _MOST_IN_GRID:
