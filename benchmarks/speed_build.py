@@ -12,6 +12,13 @@ from benchmarks.studies import comparison, simulate
 from reportgen.resources import shipped
 
 _COMMAND = [sys.executable, "-m", "reportgen"]
+_STUDIES = {
+    "airway": ("counts*", "samples*"),
+    "experiments/mammary": ("*ounts*", "samples*"),
+    "experiments/fission": ("*ounts*", "samples*"),
+    "hulver-gse474": ("expression*", "samples*"),
+}
+_SHAPES = ((20_000, 200), (20_000, 2_000), (60_000, 200), (100, 7_500), (2_000, 20_000))
 _WGCNA = """
 suppressMessages({library(WGCNA); allowWGCNAThreads(2)})
 x <- t(read.delim(commandArgs(TRUE)[1], quote = "")[, -(1:2)])
@@ -32,16 +39,15 @@ def run(data: Path) -> Iterator[Timing]:
         work = Path(temporary)
         yield _beside_deseq2(data / "two-groups/rna_NHBE_IFNB", work)
         yield from _beside_wgcna(data, work)
-        for name, (files, keys, more) in _studies(data).items():
-            yield _commands(name, work / name, [data / file for file in files], keys, more)
-        for genes, samples in ((50, 3), (20_000, 200), (20_000, 2_000), (60_000, 200)):
+        for folder, names in _STUDIES.items():
+            name = Path(folder).name
+            files = [path for pattern in names for path in (data / folder).glob(pattern)]
+            yield _commands(name, work / name, files)
+        for genes, samples in _SHAPES:
             folder = work / f"{genes}x{samples}"
-            compared = comparison("group", "b", "a")
             files = simulate(data, folder, genes, samples)
-            name = f"simulated {genes:,} x {samples:,}"
-            yield _commands(
-                name, folder, files, "", '[annotation]\norganism = "human"\n' + compared
-            )
+            more = '[annotation]\norganism = "human"\n' + comparison("group", "b", "a")
+            yield _commands(f"simulated {genes:,} x {samples:,}", folder, files, more)
 
 
 def _beside_deseq2(study: Path, work: Path) -> Timing:
@@ -81,40 +87,12 @@ def _beside_wgcna(data: Path, work: Path) -> Iterator[Timing]:
             )
 
 
-def _studies(data: Path) -> dict[str, tuple[list[str], str, str]]:
-    """Return each study's files, its further `[expression]` keys, and its further tables."""
-    ontology = data / "annotation-human/go-basic.obo.gz"
-    associations = data / "yeast-spellman/gene_association.sgd.gz"
-    yeast = (
-        f"[annotation]\nontology = {_quoted(ontology)}\nassociations = {_quoted(associations)}\n"
-    )
-    studies = {
-        "all-leukaemia": (
-            ["expression.tsv.gz", "clinical.tsv"],
-            f"probes = {_quoted(data / 'all-leukaemia/probe_to_gene.tsv.gz')}\n",
-            "",
-        ),
-        "airway": (["counts.csv.gz", "samples.csv"], "", comparison("dex", "treated", "control")),
-        "hulver-gse474": (
-            ["expression.tsv.gz", "samples.tsv"],
-            f"probes = {_quoted(data / 'hulver-gse474/GPL96_probe_to_symbol.tsv.gz')}\n",
-            "",
-        ),
-        "tcga-gbm": (["counts.tsv.gz", "clinical.tsv"], "", ""),
-        "yeast-spellman": (["combined.txt.gz", "samples.tsv"], "", yeast),
-    }
-    found = {n: ([f"{n}/{file}" for file in files], *rest) for n, (files, *rest) in studies.items()}
-    for table in sorted((data / "labelled-studies").glob("*.samples.tsv")):
-        name = table.name.split(".")[0]
-        found[name] = ([f"labelled-studies/{name}.tsv.gz", str(table)], "", "")
-    return found
-
-
-def _commands(name: str, folder: Path, files: list[Path], keys: str, more: str) -> Timing:
+def _commands(name: str, folder: Path, files: list[Path], more: str = "") -> Timing:
+    """Time the three commands, on the spec that `init` writes with `more` added."""
     folder.mkdir(exist_ok=True)
     spec = folder / "spec.toml"
     init, _ = run_command([*_COMMAND, "init", *files, "--out", spec])
-    spec.write_text(spec.read_text().replace("\n[expression]\n", f"\n[expression]\n{keys}") + more)
+    spec.write_text(spec.read_text() + more)
     check, _ = run_command([*_COMMAND, "check", spec])
     seconds, peak = run_command([*_COMMAND, "build", spec])
     note = f"`init` {init:.1f} s, `check` {check:.1f} s; {_sizes(folder / 'report')}"

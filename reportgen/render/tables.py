@@ -23,7 +23,7 @@ _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 
 
 def tsv_chunks(data: pd.DataFrame) -> Iterator[bytes]:
-    """Yield a table as tab-separated UTF-8, a gap as an empty cell."""
+    """Yield a table as tab-separated UTF-8, a missing value as an empty cell."""
     header = _text_cells(pa.array(map(str, data.columns), pa.string()))
     yield "\t".join(header.to_pylist()).encode() + b"\n"
     # A matrix has too many columns to take one by one, and few enough values to write each once.

@@ -1,4 +1,4 @@
-"""Spearman's correlation between all pairs of rows, with gaps, and its permutation p-value."""
+"""Spearman's correlation between all pairs of incomplete rows, and its permutation p-value."""
 
 from functools import cache
 
@@ -15,7 +15,7 @@ _MOST_COUNTED = 12  # samples up to which every permutation is counted
 
 
 def unit_ranks(values: Floats) -> Floats:
-    """Return each row's ranks, centred and of unit length. Ties share one; a gap has the middle."""
+    """Return each row's ranks, centred and of unit length. A missing value has the middle one."""
     order, tie_starts, tie_ends = _sort_rows(values)
     present = ~np.isnan(values)
     ranks = np.empty(values.shape)
@@ -84,7 +84,7 @@ def _share_with_at_most(n: int) -> Floats:
 
 
 def _sort_rows(values: Floats) -> tuple[Ints, Ints, Ints]:
-    """Return each row's order (gaps last), and where the tie at each place starts and ends."""
+    """Return each row's order (missing last), and where the tie at each place starts and ends."""
     order = np.argsort(values, axis=1)
     ordered = np.take_along_axis(values, order, axis=1)
     places = np.arange(values.shape[1])
@@ -106,7 +106,7 @@ def _rank_anew(
     scratch: Floats,
     result: Floats,
 ) -> None:
-    """Overwrite the correlations of `rows` with each earlier row that has other gaps."""
+    """Overwrite the correlations of `rows` with each earlier row that lacks other values."""
     n = order.shape[1]
     for a in rows:
         for b in range(a):

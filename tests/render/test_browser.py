@@ -211,7 +211,8 @@ def test_a_name_in_a_finding_is_a_link_and_back_returns_to_the_same_line(page):
     expect(page.locator("#panel h2")).to_have_text(link.text_content())
     page.evaluate("() => history.back()")
     expect(page.locator("#panel")).to_be_hidden()
-    assert page.evaluate("() => scrollY") == before > 0
+    assert before > 0
+    assert page.evaluate("() => scrollY") == pytest.approx(before, abs=1)  # it snaps to pixels
 
 
 def test_every_link_within_the_page_leads_to_one_place(page):

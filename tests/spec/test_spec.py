@@ -48,7 +48,7 @@ def test_choices_and_keys_may_be_in_any_case(load):
         (MINIMAL.replace("matrix", "matrx"), 'does not exist. Did you mean "matrix.tsv"'),
         ("title = “Mine”\n" + MINIMAL, "spec.toml, line 1, column 9: This is not valid TOML"),
         ('title =\u00a0"Mine"\n' + MINIMAL, "without its no-break space"),
-        ("", "expression: This key is required"),
+        ("", "There is no \\[expression\\]"),
     ],
 )
 def test_a_fault_names_its_place_and_fix(load, text, message):

@@ -6,6 +6,7 @@ import datetime
 import gzip
 import io
 import zipfile
+from functools import partial
 
 import openpyxl
 import pytest
@@ -18,6 +19,8 @@ from tests.readers.made import matrix_text, read_matrix, refusal, write
 
 PLAIN = "id\tgroup\tage\n01005\tNA\t3\nnan\tb c\t4\n"
 CELLS = (["id", "group", "age"], [["01005", "nan"], ["NA", "b c"], ["3", "4"]])
+# With the time in them, two workers of a test run could collect different tests.
+gzipped = partial(gzip.compress, mtime=0)
 
 
 def cells_of(table):
@@ -47,7 +50,7 @@ def cells_of(table):
         "A study\t\t\n\t\t\n" + PLAIN,
         "Exported by\tsomeone\n\n" + PLAIN,
         "sep=;\n" + PLAIN.replace("\t", ";"),
-        gzip.compress(PLAIN.encode()),
+        gzipped(PLAIN.encode()),
     ],
 )
 def test_ways_of_saving_give_the_same_cells(tmp_path, content):
@@ -106,7 +109,7 @@ def test_rows_without_a_header_may_differ_in_length(tmp_path):
         ("a,b\n1,2\n3,4,5\n6,7\n", "line 3: This row has 3 cells"),
         ('a,b\n1,"2\n3,4\n5,6"\n7,8\n', "line 2: A quoted cell runs on"),
         (bz2.compress(PLAIN.encode()), "neither text nor a workbook"),
-        (gzip.compress(PLAIN.encode() * 99)[:-12], "cut short"),
+        (gzipped(PLAIN.encode() * 99)[:-12], "cut short"),
         (b"PK\x03\x04 broken", "not a workbook"),
     ],
 )
@@ -197,13 +200,13 @@ def test_a_matrix_past_a_limit_is_refused(tmp_path, monkeypatch, limit, unit):
 def test_compressed_input_is_measured_before_it_is_held(tmp_path, monkeypatch, line, unit):
     for name, value in {"_READ_UNMEASURED": 999, "MAX_LINE_BYTES": 999, "MAX_VALUES": 5000}.items():
         monkeypatch.setattr(files, name, value)
-    path = write(tmp_path, "m.gz", gzip.compress(line * 999)[:-8])  # its end is never reached
+    path = write(tmp_path, "m.gz", gzipped(line * 999)[:-8])  # its end is never reached
     assert f"{unit}, which is the limit" in refusal(files.read_bytes, path)
 
 
 def test_a_large_file_within_the_limits_is_read_whole(tmp_path, monkeypatch):
     monkeypatch.setattr(files, "_READ_UNMEASURED", 10)
-    assert files.read_text(write(tmp_path, "m.gz", gzip.compress(PLAIN.encode()))) == PLAIN
+    assert files.read_text(write(tmp_path, "m.gz", gzipped(PLAIN.encode()))) == PLAIN
 
 
 def test_a_workbook_that_declares_an_unknown_encoding_is_damaged(tmp_path):
