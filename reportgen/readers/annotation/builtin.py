@@ -30,6 +30,7 @@ from reportgen.spec.annotation import AnnotationOptions
 from reportgen.wording import listing
 
 _GO_DOI = "10.5281/zenodo.6799722"
+_MOST_COPIES = 2  # of a human gene, in a driver: fish have two of many
 _MSIGDB = {  # source: the papers behind it
     "Hallmark": ("Liberzon et al. 2015",),
     "Reactome": ("Gillespie et al. 2022",),
@@ -141,7 +142,13 @@ class BuiltIn:
         for file in sorted({"drivers" if source in DRIVERS else "gene_sets" for source in wanted}):
             sets = read_shipped(f"human/{file}")
             terms = _frame(sets.drop_columns("genes")).assign(depth=-1)
-            membership = self._translate(_from_lists(sets["genes"], self._n_human))
+            membership = _from_lists(sets["genes"], self._n_human)
+            if file == "drivers":
+                # A family that has grown in this organism, such as mouse H2, would count one human
+                # gene's binding site a dozen times over.
+                few = np.diff(self._as_links().indptr) <= _MOST_COPIES
+                membership = membership @ sparse.diags_array(few, dtype=bool, format="csr")
+            membership = self._translate(membership)
             release = Release(f"MSigDB's {listing(wanted)} sets", _release(sets), CC_BY, credit)
             parts.append(Sources(terms, membership, (release,)).only(wanted))
         return parts

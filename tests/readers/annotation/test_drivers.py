@@ -102,3 +102,12 @@ def test_ribosomes_and_division_mark_no_cell_type(best_drivers):
 )
 def test_a_clause_names_each_driver_once(rows, clause):
     assert driver_clause(pd.DataFrame(rows, columns=["source", "driver"])) == clause
+
+
+def test_a_family_of_mouse_genes_does_not_count_one_human_target_many_times():
+    names = ["H2-Q2", "H2-Q4", "H2-Q10", "H2-K1", "Casp1", "Casp3"]
+    mouse = read(names, organism="mouse")
+    genes = gene_table(mouse, names)
+    drivers = mouse.drivers_of(genes)
+    assert set(genes["gene"][drivers.membership.indices]) == {"Casp1", "Casp3"}
+    assert mouse.terms_of(genes).annotated.all()
