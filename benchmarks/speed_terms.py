@@ -18,8 +18,10 @@ from reportgen.analyses.enrichment import eligible_terms
 from reportgen.annotation import Terms
 from reportgen.arrays import Floats, Ints
 from reportgen.plan import Plan
+from reportgen.wording import listing
 from tests.made import load
 
+_FEW = ("Hallmark", "WikiPathways")  # GSEApy would take many minutes over all the terms
 _READ = """
 setwd(commandArgs(TRUE)[1])
 job <- jsonlite::fromJSON("job.json", simplifyMatrix = FALSE)
@@ -64,7 +66,7 @@ def _test(name: str, plan: Plan, folder: Path) -> list[Timing]:
     design = comparison.design
     assert design
 
-    def test() -> None:
+    def test(terms: Terms = terms) -> None:
         evidence = gather_evidence(comparison, prepared, np.flatnonzero(terms.annotated))
         judge_terms(comparison, evidence, terms, (), options)
 
@@ -72,8 +74,17 @@ def _test(name: str, plan: Plan, folder: Path) -> list[Timing]:
     _write(
         folder, design.response(prepared.filled), terms, rows, group=[*design.model.tested[:, 0]]
     )
+    chosen = np.flatnonzero(terms.table["source"].isin(_FEW))
+    few = Terms(
+        terms.table.take(chosen).reset_index(drop=True), terms.membership[chosen], terms.annotated
+    )
     return [
-        Timing(task, seconds, "GSEApy's prerank", best_time(lambda: prerank(comparison, terms), 1)),
+        Timing(
+            f"Test of the {len(eligible_terms(few, options.sizes))} of {listing(_FEW)}, {name}",
+            best_time(lambda: test(few)),
+            "GSEApy's prerank",
+            best_time(lambda: prerank(comparison, few), 1),
+        ),
         Timing(task, seconds, "limma's camera", r_seconds(_READ + _CAMERA, folder)),
     ]
 

@@ -22,6 +22,7 @@ from reportgen.resources import shipped
 WIDTH = 680  # px: the text width of the PDF
 FONT = "Report Sans, Liberation Sans, Arial, sans-serif"
 FONT_SIZE = 11.0
+_CROWD = 150  # dots, beyond which each is put on a whole pixel, and a pixel is drawn once
 
 Anchor = Literal["start", "middle", "end"]
 
@@ -129,7 +130,10 @@ class Canvas:
 
     def dots(self, xs: Floats, ys: Floats, color: str, diameter: float) -> None:
         """Draw many dots as one path: the PDF pays for each shape."""
-        d = path_of("M{:.1f} {:.1f}h.01", xs, ys)
+        if len(xs) > _CROWD:
+            d = path_of("M{:.0f} {:.0f}h.01", *np.unique(np.rint([xs, ys]), axis=1))
+        else:
+            d = path_of("M{:.1f} {:.1f}h.01", xs, ys)
         self.path(d, color, stroke_width=diameter, stroke_linecap="round")
 
     def colored_dots(self, xs: Floats, ys: Floats, colors: np.ndarray, diameter: float) -> None:

@@ -10,7 +10,7 @@ from reportgen.render.printed import printed_rows
 from reportgen.wording import MISSING, count, number, p_text, percent, shorten
 
 _TEXT_KINDS = ("text", "long")
-_FIRST_ROWS = 25  # that the page shows without scripts
+_FIRST_ROWS = 12  # that the page shows without scripts
 _LONGEST = {"html": {"text": 300, "long": 600}, "pdf": {"text": 90, "long": 70}}
 
 

@@ -25,7 +25,7 @@ from reportgen.render.cells import is_numeric, safe_link
 
 _INFINITE = 1e15
 _FIXED_DECIMALS = {"integer": 0, "percent": 4, "p": 4}  # of a p-value, its log10 is kept
-_EFFORT = 4  # more takes twice the time, to save a fiftieth
+_EFFORT = 5  # more takes twice the time, to save a fiftieth
 
 
 def page_data(report: Report, lookup: Lookup) -> str:
@@ -70,7 +70,9 @@ def page_data(report: Report, lookup: Lookup) -> str:
             if isinstance(block, Figure) and isinstance(block.graphic, Drawing)
         },
     }
-    return base64.b64encode(zlib.compress(packer.finish(contents), _EFFORT)).decode()
+    # Short blocks and few short matches suit planes of noisy numbers.
+    deflater = zlib.compressobj(_EFFORT, memLevel=6, strategy=zlib.Z_FILTERED)
+    return base64.b64encode(deflater.compress(packer.finish(contents)) + deflater.flush()).decode()
 
 
 def _address_pattern(url: str, term_id: str) -> str:
