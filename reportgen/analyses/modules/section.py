@@ -40,7 +40,7 @@ from reportgen.wording import count, p_clause, shorten
 MOST_MARKS = 40  # modules in a figure of the HTML page
 _KEY_MARKS, _FEW_MARKS, _KEY_HEIGHT = 12, 8, 260.0
 _FOLLOWING = 3  # places in the key figure for the modules that follow the samples' variables most
-_MOST_DETAILS = 30  # with a fold and a figure; the page opens any module as a card
+_MOST_DETAILS = MOST_MARKS  # each band has a fold to lead to; the page opens any module as a card
 _MOST_IN_GRID = 24
 _LEVEL_MARK = "†"
 _LEVEL_NOTE = f" {_LEVEL_MARK} May only reflect expression level."
