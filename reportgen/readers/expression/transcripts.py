@@ -161,4 +161,4 @@ def length_scaled_counts(counts: Floats, tpm: Floats, lengths: Floats, genes: pd
     usual = np.exp(np.log(length).sum(axis=1) / np.maximum(seen.sum(axis=1), 1))
     scaled = abundance * np.where(seen, length, usual[:, None]).mean(axis=1, keepdims=True)
     totals = np.nansum(scaled, axis=0)
-    return scaled * (np.nansum(counts, axis=0) / np.where(totals > 0, totals, 1))
+    return scaled / np.where(totals > 0, totals, 1) * np.nansum(counts, axis=0)

@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from reportgen import input_files
 from reportgen.commands.init import write_spec
+from reportgen.readers.expression.transcripts import length_scaled_counts
 from reportgen.readers.study import read_study
 from reportgen.spec.loading import load_spec
 from tests.readers.expression.made import COUNTS, FPKM, GENES, LENGTHS, SAMPLES, N, told
@@ -227,3 +228,9 @@ def test_files_of_an_unknown_ending_are_tried_where_there_are_no_others(tmp_path
         write(tmp_path, f"{name}.fc", featurecounts(name))
         write(tmp_path, f"{name}.fc.summary", "Status\tx\nAssigned\t5\n")
     assert sorted(read_matrix(tmp_path).sample_names) == sorted(SAMPLES)
+
+
+def test_vanishing_abundances_still_give_each_sample_its_reads():
+    counts, genes = np.array([[10.0], [30.0]]), pd.Series(["A", "B"])
+    scaled = length_scaled_counts(counts, np.full((2, 1), 1e-320), np.full((2, 1), 750.0), genes)
+    assert scaled.ravel().tolist() == [20, 20]
