@@ -10,14 +10,10 @@ from reportgen.spec.schema import spec_schema
 _OPENING = """\
 # The spec
 
-A spec is a TOML file. It needs only `expression.file`, or a comparison with `results`. Paths are
-relative to the spec. An unknown key is an error that suggests the nearest one. Where a key takes a
-list of names, one name may stand alone. Every stage that has what it needs runs; one that does not
-says why in the report.
-
-Examples: [`minimal.toml`](../configs/minimal.toml), [`demo.toml`](../configs/demo.toml),
-[`experiment.toml`](../configs/experiment.toml), and [`full.toml`](../configs/full.toml) with every
-key. `python docs/spec.py` writes this page.
+A spec is a TOML file. It needs only `expression.file`, or a comparison made elsewhere. Paths are
+relative to the spec, and where a key takes a list of names, one name may stand alone. Every stage
+that has what it needs runs, unless its table sets `enabled` (default `true`) to false.
+[`full.toml`](../configs/full.toml) shows every key in use.
 """
 
 
@@ -35,15 +31,23 @@ def _tables(title: str, path: str, table: dict[str, Any], known: dict[str, Any])
         if reference := next((option["$ref"] for option in options if "$ref" in option), None):
             inner[key] = ("items" in field, known[reference.rpartition("/")[2]])
             continue
-        default = "required" if key in table.get("required", ()) else _value(field.get("default"))
-        choices = [_value(choice) for option in options for choice in option.get("enum", ())]
-        meaning = _line(field["description"]) + (
-            f" Choices: {', '.join(choices)}." if choices else ""
-        )
-        yield f"| `{key}` | {default} | {meaning} |\n"
+        if key != "enabled":  # the opening has it, for all the stages
+            yield _row(key, field, required=key in table.get("required", ()))
     for key, (repeats, nested) in inner.items():
         name = f"{path}{key}"
         yield from _tables(f"`[[{name}]]`" if repeats else f"`[{name}]`", f"{name}.", nested, known)
+
+
+def _row(key: str, field: dict[str, Any], *, required: bool) -> str:
+    """A docstring's closing "Default: ..." goes in that column. Choices that it lacks are added."""
+    meaning, _, in_words = _line(field["description"]).partition(" Default: ")
+    default = "required" if required else _value(field.get("default")) or in_words.rstrip(".")
+    options = [field, *field.get("anyOf", ()), field.get("items")]
+    options.append(field.get("additionalProperties"))
+    choices = [f"`{choice}`" for option in options if option for choice in option.get("enum", ())]
+    if not all(choice in meaning for choice in choices):
+        meaning += f" Choices: {', '.join(choices)}."
+    return f"| `{key}` | {default} | {meaning} |\n"
 
 
 def _value(value: Any) -> str:

@@ -15,31 +15,28 @@ class AnnotationOptions(Options):
     """Where the terms come from. Without this table, from the built-in annotation."""
 
     organism: str | None = Field(default=None, json_schema_extra={"examples": list(BUILT_IN)})
-    """Use the built-in annotation of human, mouse, rat, zebrafish, macaque, pig, cow, dog or
-    chicken. Default: the one whose genes the matrix has."""
+    """The built-in organism to use. Default: recognised from the genes."""
     directory: SpecPath | None = None
-    """Use a folder written by `reportgen fetch`."""
+    """A folder written by `reportgen fetch`."""
     ontology: SpecPath | None = None
-    """An OBO file, such as `go-basic.obo`. Goes with `associations`."""
+    """An OBO file, such as `go-basic.obo`."""
     associations: SpecPath | None = None
-    """The genes of the ontology's terms: a GAF, NCBI's gene2go, or a table of gene and term."""
+    """The genes of the ontology's terms: a GAF 2.x, NCBI's gene2go, or a table of gene and term."""
     genes: SpecPath | None = None
     """NCBI's gene_info, which links symbols, synonyms, Entrez and Ensembl identifiers."""
     gene_sets: dict[Annotated[str, StringConstraints(min_length=1)], SpecPath] = Field(default={})
-    """Sources by name: each a GMT, a GMX, NCBI2Reactome or a table of gene and term. They add to
-    `organism`, `directory` or `associations`; without these they are the only sources."""
+    """Sources by name, each a GMT, a `.gmx`, NCBI2Reactome or a table of gene and term. Without
+    `organism`, `directory` or `associations`, they are the only sources."""
     sources: Labels = ()
-    """The sources to use, such as `["GO:BP", "Reactome"]`; "GO" is all three. Built in besides:
-    `Hallmark`, `WikiPathways`, `TF`, `miRNA`, `CellType` and, for human, `Position`. Default:
+    """The sources to use, such as `["GO:BP", "Reactome"]`; `"GO"` is all three of GO's. Default:
     all."""
     propagation: Propagation = "ancestors"
-    """A GO term's genes also count for all its ancestors, for its parents only (as in FunCluster),
-    or for the term alone."""
+    """A GO term's genes also count for all its `ancestors`, for its `parents` only (as in
+    FunCluster), or for no other term (`direct`)."""
     exclude_evidence: Labels = ()
     """GO evidence codes to leave out, such as `["IEA"]`."""
     taxon: int | None = Field(default=None, ge=1, lt=10**9)
-    """The NCBI taxon to take from files that hold several. Default: the one of the matrix's
-    genes."""
+    """The NCBI taxon to read from files that hold several. Default: that of the matrix's genes."""
 
     @field_validator("organism")
     @classmethod

@@ -11,37 +11,36 @@ class ClassOptions(StageOptions):
     """The verdict on each term in each comparison, and the classes that the terms form."""
 
     min_term_size: int = Field(default=10, ge=1)
-    """The fewest background genes that a tested term holds."""
+    """The fewest background genes in a tested term."""
     max_term_size: int = Field(default=500, ge=1)
-    """The most background genes that a tested term holds."""
+    """The most background genes in a tested term."""
     background: Background = "annotated"
-    """What a term is compared with: the analysed genes that have any annotation, all analysed
-    genes, or, in the test of lists, those annotated in the source under test (as FunCluster)."""
+    """As `modules.background`; `source` applies to the test of lists alone."""
     allow_for_detection: bool = True
     """In the test of lists, expect more of a term whose genes are easy to detect. The published
     method never does."""
     ease: bool = False
-    """Take one gene from each overlap before testing it, which holds back terms with few hits."""
+    """Take one gene from each overlap before testing it."""
     correction: Correction = "BH"
-    """The correction over terms: over all sources for the verdict, within each for lists."""
+    """The correction over terms."""
     alpha: Probability = 0.05
     """The largest adjusted p of a changed or enriched term, and of a link between terms."""
     select_by: Literal["adjusted", "raw"] = "adjusted"
-    """Which p of a list's test must be within `alpha`. FunCluster uses the raw one."""
+    """Whether a list's `adjusted` or `raw` p must be within `alpha`."""
     method: Literal["default", "published"] = "default"
-    """How terms are joined. The published test joins unrelated terms; it is here for reproducing
-    earlier work."""
+    """How terms are joined: `default`, or FunCluster's `published` test, which joins unrelated
+    terms."""
     min_shared: Probability = 0.5
-    """A term joins the theme of a better one if this share of its leading genes lead that too.
-    Half of it, of the smaller one's, can join two themes in a class."""
+    """The share of leading genes at which a term joins a theme."""
     min_correlation: Probability = 0.6
-    """For a link by co-expression: the least correlation between the two terms' own genes."""
+    """The least correlation in a link by co-expression."""
     group_correlation: Probability = 0.85
     """The least Spearman correlation with the seed of a co-expression group."""
     group_permutation_test: bool = False
-    """Also ask for an adjusted permutation p of at most 0.05, as the paper does."""
+    """Also ask those genes for an adjusted permutation p of 0.05, as the paper does."""
     seed_order: Literal["significance", "identifier"] = "significance"
-    """The order in which genes seed groups: the paper's, or that of its authors' program."""
+    """Whether genes seed groups by `significance`, as in the paper, or by `identifier`, as in its
+    authors' program."""
 
     @property
     def sizes(self) -> tuple[int, int]:

@@ -71,56 +71,49 @@ class BetweenOptions(Options):
     variable: Label
     """The sample column that holds the two groups."""
     case: Labels = Field(min_length=1)
-    """The level, or several pooled, in which the response of a gene that is "up" is higher."""
+    """The level, or several pooled, in which an "up" gene's response is higher."""
     control: Labels = Field(min_length=1)
-    """The level, or several pooled, whose response that of `case` is measured against."""
+    """The level, or several pooled, that `case` is measured against."""
 
 
 class ComparisonOptions(Options):
     """A comparison made from the matrix, or results or gene lists made elsewhere."""
 
     name: Label = Field(min_length=1)
-    """The comparison's name in the report."""
+    """Its name in the report."""
     variable: Label | None = None
-    """The sample column to compare by. Without `case` and `control`, a numeric column gives a
-    slope, and any other the test that some group differs."""
+    """The sample column to compare by."""
     case: Labels = ()
-    """The level, or several pooled, in which a gene that is "up" is higher."""
+    """The level, or several pooled, in which an "up" gene is higher."""
     control: Labels = ()
     """The level, or several pooled, that `case` is measured against."""
     between: BetweenOptions | None = None
     """Test an interaction: whether `case` against `control` differs between two other groups."""
     time: Label | None = None
-    """The column of a time course. Alone, it tests what changes with time; with `variable`, `case`
-    and `control`, which courses differ between the two."""
+    """The column of a time course."""
     formula: str | None = None
-    """Any other model, such as "~ genotype * treatment + batch". Stands for `variable`."""
+    """Any other model, in place of `variable`."""
     contrast: Labels = ()
-    """What to test in `formula`: a coefficient, or a sum or difference of coefficients. Several are
-    tested together. `check` lists the coefficients' names."""
+    """What to test in `formula`."""
     where: dict[str, Labels] = Field(default_factory=dict)
-    """Use only the samples that have one of these values in each of these columns."""
+    """Use only the samples with these values, as in `samples.where`."""
     covariates: Labels | None = None
-    """Columns to allow for, besides those in `samples.adjust_for`. Default: the technical columns,
-    and the other factors of a crossed design. `[]` allows for none."""
+    """Columns to allow for, besides `samples.adjust_for`. Default: the batches and crossed
+    factors."""
     fdr: Probability = 0.05
-    """The largest Benjamini-Hochberg adjusted p of a gene in a list."""
+    """The largest Benjamini-Hochberg adjusted p of a listed gene."""
     min_fold_change: float = Field(default=1.5, ge=1, le=1e6)
-    """The smallest fold change of a gene in a list, as a ratio. For several groups it is that of
-    the highest to the lowest; for a slope, that across the range of the variable; for a time
-    course, the largest from the first time."""
+    """The smallest fold change of a listed gene, as a ratio."""
     top: int | None = Field(default=None, ge=1, le=100_000)
-    """Put this many genes in each list, those with the smallest p, whatever `fdr` and
-    `min_fold_change` say."""
+    """List this many genes each way, by smallest p, whatever `fdr` and `min_fold_change` say."""
     results: SpecPath | None = None
-    """A table of all genes from DESeq2, edgeR or limma, whose statistics are taken as they are.
-    Stands for `variable`; `case` and `control` may name its two sides."""
+    """A table of all genes from DESeq2, edgeR or limma."""
     up: SpecPath | None = None
-    """A list of raised genes made elsewhere, most significant first. Stands for `variable`."""
+    """A list of raised genes, most significant first."""
     down: SpecPath | None = None
-    """A list of lowered genes made elsewhere, most significant first."""
+    """A list of lowered genes, most significant first."""
     background: SpecPath | None = None
-    """All the genes that could have been in `up` or `down`. Default: the matrix's genes."""
+    """All the genes that could have been in `up` or `down`. Default: the analysed genes."""
 
     @property
     def ready_made(self) -> bool:

@@ -38,15 +38,15 @@ class Spec(Options):
     title: str = "Gene-expression report"
     """The report's title."""
     description: str = ""
-    """A few sentences on the study, shown under the title."""
+    """A few sentences under the title."""
     authors: Labels = ()
-    """Names shown under the title."""
+    """Names under the title."""
     logo: SpecPath | None = None
-    """A PNG or JPEG picture shown beside the title."""
+    """A PNG or JPEG picture beside the title."""
     seed: int = Field(default=0, ge=0)
     """The start of every random draw."""
     genes_of_interest: Labels = ()
-    """Genes that each get a plot by group, and their place in every section."""
+    """Genes to plot by group and to follow through every section."""
     expression: ExpressionOptions | None = None
     samples: SampleOptions = SampleOptions()
     annotation: AnnotationOptions = AnnotationOptions()

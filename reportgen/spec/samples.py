@@ -60,9 +60,10 @@ class SurvivalOptions(Options):
     time: Label
     """The time to the event, or to the last contact."""
     event: Label
-    """Whether the event happened: 1 and 0, yes and no, dead and alive, `1:DECEASED`."""
+    """Whether the event happened: 1 and 0, yes and no, dead and alive, `1:DECEASED` and the
+    like."""
     event_levels: Labels = ()
-    """The values of `event` that mean it happened, where that is not plain."""
+    """The values that mean an event, for any other coding, such as 1 and 2."""
     covariates: Labels = ()
     """Columns that Cox models adjust for."""
 
@@ -71,31 +72,33 @@ class SampleOptions(Options):
     """What is known of the samples."""
 
     file: SpecPaths = ()
-    """The sample table, or a list of tables to join, such as cBioPortal's samples and patients."""
+    """The sample table, or several to join."""
     sheet: Label | None = None
     """The sheet of a workbook. Default: the one that names the most samples."""
     variables: Labels | None = None
-    """The columns to test against clusters and modules, and to show as they are. Default: every
-    usable column, without what could identify a person."""
+    """The columns to test against clusters and modules, shown unmasked. Default: every usable
+    column, masked."""
     types: dict[str, ColumnType] = Field(default_factory=dict)
-    """The type of a column, where the one found from its values is wrong."""
+    """The type of a column, by its name."""
     levels: dict[str, Labels] = Field(default_factory=dict)
     """The order of a column's levels."""
     missing: Labels | None = None
-    """Cells that mean "unknown", besides `NA` and the like. Default: codes such as -999 that lie
-    far from the rest of their column."""
+    """Cells that mean "unknown", besides `NA` and the like. Default: outlying codes such as
+    -999."""
     derive: dict[str, DeriveOptions] = Field(default_factory=dict)
-    """New columns, each cut out of another."""
+    """New columns by name, each cut out of another: `{ from = "sample", pattern = '(.+)_' }`. The
+    value is the regular expression's first group, or else its whole match."""
     exclude: Labels = ()
     """Samples to leave out."""
     where: dict[str, Labels] = Field(default_factory=dict)
-    """Keep only the samples that have one of these values in each of these columns."""
+    """Keep only the samples with these values, as in `{ tissue = ["liver", "gut"] }`."""
     subject: Subject | None = None
-    """The column that tells which samples come from one person or animal; or false, if the samples
-    are independent. Default: a column that plainly marks repeated samples."""
+    """The column that names each sample's person or animal, or false if the samples are
+    independent. Default: detected."""
     adjust_for: Labels = ()
     """Columns taken out before modules, coherence and clusters; covariates in comparisons."""
     order_by: Labels = ()
-    """Columns that order the samples in figures. Default: the sample clusters."""
+    """Columns that order the samples in figures. Default: an experiment's design, else the
+    clusters."""
     survival: SurvivalOptions | None = None
     """The columns that hold the follow-up."""
