@@ -98,8 +98,8 @@ class ComparisonOptions(Options):
     where: dict[str, Labels] = Field(default_factory=dict)
     """Use only the samples with these values, as in `samples.where`."""
     covariates: Labels | None = None
-    """Columns to allow for, besides `samples.adjust_for`. Default: the batches and crossed
-    factors."""
+    """Columns to allow for, besides `samples.adjust_for`. Default: the batches, crossed factors and
+    groupings that move most genes."""
     fdr: Probability = 0.05
     """The largest Benjamini-Hochberg adjusted p of a listed gene."""
     min_fold_change: float = Field(default=1.5, ge=1, le=1e6)

@@ -63,7 +63,8 @@ class SurvivalOptions(Options):
     """Whether the event happened: 1 and 0, yes and no, dead and alive, `1:DECEASED` and the
     like."""
     event_levels: Labels = ()
-    """The values that mean an event, for any other coding, such as 1 and 2."""
+    """The values that mean an event, for any other coding, such as 1 and 2, or 1 under the heading
+    `censored`."""
     covariates: Labels = ()
     """Columns that Cox models adjust for."""
 
