@@ -43,7 +43,20 @@ def test_the_manual_of_the_spec_is_current():
     assert (ROOT / "docs/spec.md").read_text() == page, "run: python docs/spec.py"
 
 
+def test_the_manual_names_the_tables_that_the_examples_lack():
+    source = "".join(path.read_text() for path in (ROOT / "reportgen").rglob("*.py"))
+    tables = set(re.findall(r'\bExport\(\s*"(\w+)"', source))
+    manual = (ROOT / "docs/outputs.md").read_text()
+    assert "gene_clusters" in tables
+    assert [table for table in sorted(tables) if f"`{table}`" not in manual] == []
+
+
 def test_links_in_the_manual_lead_somewhere():
     for page in [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]:
-        for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text()):
-            assert (page.parent / target).exists(), f"{page.name}: {target}"
+        for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", page.read_text()):
+            target = page.parent / file if file else page
+            assert target.exists(), f"{page.name}: {file}"
+            if anchor:
+                headings = re.findall(r"(?m)^#+ (.+)", target.read_text().lower())
+                anchors = [re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings]
+                assert anchor in anchors, f"{page.name}: {file}#{anchor}"
