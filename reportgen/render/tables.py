@@ -1,25 +1,24 @@
 """The exported tables, as TSV and as one workbook."""
 
-import io
-import math
+import re
 from collections.abc import Iterator, Sequence
-from datetime import datetime
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-import xlsxwriter
 
 from reportgen.arrays import Floats
 from reportgen.document import Export
+from reportgen.render.xlsx import xlsx
 
 SHEET_ROWS = 2_000
 _WIDE = 100  # columns; a table with more is a matrix, and gets no sheet
 _CELLS_AT_ONCE = 2_000_000
 # What a spreadsheet would run: =, @, or signs before an operand. "-/-" and "+" are not formulas.
-_FORMULA = r"^\s*(=|@|[+-][\s+-]*[^\s/+-])"
-_NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
+_FORMULA = re.compile(r"\s*(=|@|[+-][\s+-]*[^\s/+-])", re.ASCII)
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+_MAY_CHANGE = r'["\t\r\n]|^[\s\v]*[=@+-]'  # all text that `_text_cell` could change
 
 
 def tsv_chunks(data: pd.DataFrame) -> Iterator[bytes]:
@@ -60,11 +59,19 @@ def _as_array(column: pd.Series) -> pa.Array:
 
 
 def _text_cells(text: pa.Array) -> pa.Array:
-    text = pc.replace_substring_regex(text, r"[\t\r\n]+", " ")
-    formula = pc.and_not(*(pc.match_substring_regex(text, rule) for rule in (_FORMULA, _NUMBER)))
-    text = pc.if_else(formula, pc.binary_join_element_wise("'", text, ""), text)
-    quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
-    return pc.if_else(pc.match_substring(text, '"'), quoted, text)
+    coded = text.dictionary_encode()
+    odd = pc.match_substring_regex(coded.dictionary, _MAY_CHANGE)
+    if not odd.true_count:
+        return text
+    written = pa.array(map(_text_cell, coded.dictionary.filter(odd).to_pylist()), pa.string())
+    return pc.replace_with_mask(coded.dictionary, odd, written).take(coded.indices)
+
+
+def _text_cell(text: str) -> str:
+    text = re.sub(r"[\t\r\n]+", " ", text)
+    if _FORMULA.match(text) and not _NUMBER.fullmatch(text):
+        text = "'" + text
+    return '"' + text.replace('"', '""') + '"' if '"' in text else text
 
 
 def workbook(exports: Sequence[Export]) -> bytes:
@@ -82,11 +89,8 @@ def workbook(exports: Sequence[Export]) -> bytes:
         ],
         columns=["sheet", "rows here", "rows selected", "rows in full table", "full table"],
     )
-    with xlsxwriter.Workbook(file := io.BytesIO(), {"in_memory": True}) as book:
-        book.set_properties({"created": datetime(2000, 1, 1)})  # else the time of the build
-        for name, rows in {"contents": contents, **sheets}.items():
-            _add_sheet(book, name[:31], _first_rows(rows))
-    return file.getvalue()
+    sheets = {"contents": contents, **sheets}
+    return xlsx({name[:31]: _first_rows(rows) for name, rows in sheets.items()})
 
 
 def _first_rows(rows: pd.DataFrame) -> pd.DataFrame:
@@ -96,21 +100,3 @@ def _first_rows(rows: pd.DataFrame) -> pd.DataFrame:
         return rows.head(SHEET_ROWS)
     rank = rows.groupby(groups, sort=False, observed=True, dropna=False).cumcount().to_numpy()
     return rows.iloc[sorted(rank.argsort(kind="stable")[:SHEET_ROWS])]
-
-
-def _add_sheet(book: xlsxwriter.Workbook, name: str, rows: pd.DataFrame) -> None:
-    sheet, bold = book.add_worksheet(name), book.add_format({"bold": True, "bottom": 1})
-    for across, (title, column) in enumerate(rows.items()):
-        sheet.write_string(0, across, str(title), bold)
-        width = len(str(title)) + 3
-        for down, value in enumerate(column.tolist(), 1):
-            if isinstance(value, bool):
-                sheet.write_boolean(down, across, value)
-            elif isinstance(value, int | float) and math.isfinite(value):
-                sheet.write_number(down, across, value)
-            elif not pd.isna(value):
-                sheet.write_string(down, across, str(value))  # never a formula or a link
-                width = max(width, len(str(value)) + 1)
-        sheet.set_column(across, across, min(max(width, 12), 50))
-    sheet.freeze_panes(1, 0)
-    sheet.autofilter(0, 0, len(rows), len(rows.columns) - 1)
