@@ -52,7 +52,9 @@ def set_pdf(pages: Sequence[str], most_pages: int | None) -> Pdf:
 
 
 def load_pdf_library() -> None:
-    import reportgen.render.typesetting  # noqa: F401
+    from reportgen.render.svg_text import set_labels_whole
+
+    set_labels_whole()
 
 
 def _listen(requests: queue.SimpleQueue) -> None:

@@ -1,3 +1,4 @@
+import io
 import re
 from xml.etree import ElementTree
 
@@ -8,6 +9,7 @@ import pytest
 from altair.utils.schemapi import SchemaValidationError
 from hypothesis import given
 from hypothesis import strategies as st
+from pypdf import PdfReader
 
 from reportgen.charts import theme
 from reportgen.charts.boxes import BoxPanel, box_plots
@@ -15,6 +17,7 @@ from reportgen.charts.colors import level_colors, with_palettes
 from reportgen.charts.heatmap import average_down
 from reportgen.charts.svg import Canvas, fit_apart, text_width, two_lines
 from reportgen.render.print_svg import for_print
+from reportgen.render.renderer import Renderer
 from reportgen.render.worker import draw_chart
 from tests.made import frame
 
@@ -104,3 +107,12 @@ def test_a_long_name_breaks_between_words_and_only_its_second_line_is_cut():
     assert two_lines("positive regulation of growth", width) == ["positive regulation", "of growth"]
     first, second = two_lines("positive regulation of " + "very " * 9 + "long growth", width)
     assert first == "positive regulation" and second.endswith("…") and text_width(second) <= width
+
+
+def test_a_printed_label_is_set_in_one_piece():
+    svg = '<svg xmlns="http://www.w3.org/2000/svg"><text y="20">Ribosome</text></svg>'
+    with Renderer() as renderer:
+        renderer.expect_pdf()
+        (page,) = PdfReader(io.BytesIO(renderer.pdf([svg]).result().content)).pages
+    assert [operator for _, operator in page.get_contents().operations].count(b"TJ") == 1
+    assert page.extract_text().strip() == "Ribosome"
