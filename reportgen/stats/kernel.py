@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from threading import Lock
 from typing import Any, TypeVar, cast
 
-import numba
-
 F = TypeVar("F", bound=Callable[..., Any])
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def kernel(function: F) -> F:
@@ -15,9 +15,33 @@ def kernel(function: F) -> F:
     Every new machine pays for compiling, so a kernel holds scalar loops only: its caller
     allocates the arrays and passes the same types each time.
     """
-    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    compiled = numba.njit(**options)(function)
-    # With a read-only installation and no home folder, each run compiles anew.
-    with suppress(RuntimeError):
-        compiled.enable_caching()
-    return cast(F, compiled)
+    return cast(F, _Kernel(function))
+
+
+class _Kernel:
+    """Imports Numba at its first call, which `init` and `check` are mostly spared."""
+
+    _making = Lock()
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+        self._dispatcher: Any = None
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self._compiled()(*arguments)
+
+    @property
+    def _numba_type_(self) -> Any:
+        """What Numba takes this for, where another kernel calls it."""
+        return self._compiled()._numba_type_
+
+    def _compiled(self) -> Any:
+        with self._making:
+            if self._dispatcher is None:
+                import numba
+
+                self._dispatcher = numba.njit(**_OPTIONS)(self._function)
+                # With a read-only installation and no home folder, each run compiles anew.
+                with suppress(RuntimeError):
+                    self._dispatcher.enable_caching()
+        return self._dispatcher
