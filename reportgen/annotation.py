@@ -140,15 +140,11 @@ def _over_rows(
     terms: pd.DataFrame, membership: sparse.csr_array, rows: Ints
 ) -> tuple[pd.DataFrame, sparse.csr_array]:
     """Return the terms that hold one of these rows of the catalogue, with a column for each row."""
-    known = np.flatnonzero(rows >= 0)
-    picker = sparse.csr_array(
-        (np.ones(len(known), bool), (rows[known], known)), shape=(membership.shape[1], len(rows))
-    )
-    membership = membership @ picker
+    by_gene = membership.tocsc()
+    by_gene.resize(len(terms), by_gene.shape[1] + 1)  # an empty column, for row -1
+    membership = by_gene[:, rows].tocsr()  # which sorts the indices
     used = np.flatnonzero(np.diff(membership.indptr))
-    membership = membership[used]
-    membership.sort_indices()
-    return terms.iloc[used].reset_index(drop=True), membership
+    return terms.iloc[used].reset_index(drop=True), membership[used]
 
 
 def driver_clause(drivers: pd.DataFrame, most: int = 2) -> str:
