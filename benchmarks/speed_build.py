@@ -1,5 +1,6 @@
 """The commands as users run them, beside WGCNA's search for modules alone."""
 
+import compileall
 import json
 import os
 import sys
@@ -7,6 +8,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+import reportgen
 from benchmarks.harness import Timing, r_seconds, run_command
 from benchmarks.studies import comparison, simulate
 from reportgen.resources import shipped
@@ -34,6 +36,7 @@ write.csv(results(DESeq(DESeqDataSetFromMatrix(x, s, ~ group), quiet = TRUE)), f
 
 
 def run(data: Path) -> Iterator[Timing]:
+    compileall.compile_dir(Path(reportgen.__file__).parent, quiet=1)  # as pip does on installing
     yield Timing("`--help`", min(run_command([*_COMMAND, "--help"])[0] for _ in range(5)))
     with tempfile.TemporaryDirectory() as temporary:
         work = Path(temporary)

@@ -3,8 +3,6 @@
 Each command imports what it needs when it runs, so that `--help` answers at once.
 """
 
-import gc
-import os
 import signal
 import sys
 from enum import IntEnum, StrEnum
@@ -17,6 +15,7 @@ from typer import Argument, Option
 from reportgen import __version__
 from reportgen.errors import InputError, ReportgenError
 from reportgen.organisms import DOWNLOADABLE
+from reportgen.process import one_command
 from reportgen.progress import Bar, Lines, Measured, Progress, downloads
 
 app = typer.Typer(
@@ -193,17 +192,12 @@ def schema() -> None:
 
 
 def main() -> None:
-    # Builds run BLAS on one thread; saying so before it loads saves starting the others.
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    # Arrow's own allocator holds on to what it has freed, which NumPy cannot then use.
-    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
-    # Importing makes many objects that live to the end, and the default walks them often.
-    gc.set_threshold(200_000, 50, 100)
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
-        app(prog_name="reportgen")
+        with one_command():
+            app(prog_name="reportgen")
     except InputError as error:
         _say(error)
         sys.exit(Status.BAD_INPUT)
@@ -213,5 +207,3 @@ def main() -> None:
     except MemoryError:
         _say("The build ran out of memory.")
         sys.exit(Status.FAILED)
-    finally:
-        gc.freeze()  # spares the exit a last walk over all those objects

@@ -16,7 +16,7 @@ from reportgen.analyses.comparisons.analysis import Comparison, compare
 from reportgen.analyses.modules.analysis import Modules, find_modules
 from reportgen.analyses.quality.analysis import LIBRARY_SIZE, Quality, assess_quality
 from reportgen.annotation import Annotation, Terms
-from reportgen.parallel import Workers, random_stream
+from reportgen.parallel import SERIAL, Workers, random_stream
 from reportgen.plan import Plan, ResultsPlan
 from reportgen.prepare.adjustment import remove_nuisances
 from reportgen.progress import Progress
@@ -24,6 +24,9 @@ from reportgen.remarks import Skipped
 from reportgen.study import Prepared
 
 _SWITCHED_OFF = Skipped("This stage is switched off in the spec.")
+# Up to so many values, a stage cannot keep all threads busy, and several fit in memory at once.
+_SMALL = 3_000_000
+_GENES_A_SAMPLE = 10  # a table of samples x samples costs as much as so many genes
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,21 +46,25 @@ class Results:
 
 def analyse(plan: Plan, workers: Workers, progress: Progress) -> Results:
     """Run every stage that has what it needs."""
-    with progress.step("Sample clusters"):
-        stages = _Stages(plan, workers)
-        clusters, cluster_associations = stages.sample_clusters()
-    with progress.step("Sample quality"):
-        quality = stages.quality()
-    with progress.step("Modules"):
-        modules, module_associations = stages.modules()
-    with progress.step("Comparisons and classes"):
-        comparisons = [
-            compare(planned, plan.prepared, seed=plan.spec.seed) for planned in plan.comparisons
-        ]
-        classes = stages.classes(comparisons)
-        term_scores = stages.term_scores(classes)
-    with progress.step("Coherence"):
-        coherence, weighted = stages.coherence(comparisons, classes)
+    n_genes, n_samples = plan.prepared.values.shape
+    is_small = max(n_genes, _GENES_A_SAMPLE * n_samples) * n_samples <= _SMALL
+    outer = workers if is_small else SERIAL
+    stages = _Stages(plan, workers, outer)
+    with outer.side_by_side() as start:
+        clustering, assessing = start(stages.sample_clusters), start(stages.quality)
+        scoring, finding = start(stages.coherence), start(stages.modules)
+        comparing = start(stages.comparisons)
+        with progress.step("Sample clusters"):
+            clusters, cluster_associations = clustering()
+        with progress.step("Sample quality"):
+            quality = assessing()
+        with progress.step("Modules"):
+            modules, module_associations = finding()
+        with progress.step("Comparisons and classes"):
+            comparisons, classes, term_scores = comparing()
+        with progress.step("Coherence"):
+            coherence = scoring()
+            weighted = start(partial(stages.weighted, comparisons, classes, coherence))()
     return Results(
         stages.adjusted,
         quality,
@@ -95,8 +102,9 @@ def analyse_results(
 class _Stages:
     """Hands each stage its own inputs, options and random stream."""
 
-    def __init__(self, plan: Plan, workers: Workers) -> None:
-        self._plan, self._spec, self._workers = plan, plan.spec, workers
+    def __init__(self, plan: Plan, workers: Workers, outer: Workers) -> None:
+        """`workers` are for the pieces of a stage, and `outer` for whole comparisons."""
+        self._plan, self._spec, self._workers, self._outer = plan, plan.spec, workers, outer
         self._samples = plan.study.samples
         self._stream = partial(random_stream, plan.spec.seed)
         self.adjusted = remove_nuisances(plan.prepared, self._samples)
@@ -147,53 +155,55 @@ class _Stages:
         rng = self._stream("modules and the clinic")
         return modules, associate(modules.eigengenes, self._samples, rng=rng)
 
-    def classes(self, comparisons: list[Comparison]) -> list[Classes] | Skipped:
-        options = self._spec.classes
+    def comparisons(self) -> tuple[list[Comparison], list[Classes] | Skipped, TermScores | Skipped]:
+        plan, options = self._plan, self._spec.classes
+        test = partial(compare, prepared=plan.prepared, seed=self._spec.seed)
+        comparisons = self._outer.map(test, plan.comparisons)
+        if isinstance(known := self._terms_if(options.enabled), Skipped):
+            return comparisons, known, known
+        classes = self._outer.map(
+            lambda one: find_classes(one, plan.prepared, *known, options, workers=self._workers),
+            comparisons,
+        )
+        rng = self._stream("term scores")
+        scores = score_terms(self.adjusted, known[1], classes, self._samples, options, rng=rng)
+        return comparisons, classes, scores
+
+    def coherence(self) -> Coherence | Skipped:
+        options, reference = self._spec.coherence, self._plan.reference
         if isinstance(known := self._terms_if(options.enabled), Skipped):
             return known
-        return [
-            find_classes(comparison, self._plan.prepared, *known, options, workers=self._workers)
-            for comparison in comparisons
-        ]
-
-    def term_scores(self, classes: list[Classes] | Skipped) -> TermScores | Skipped:
-        if isinstance(classes, Skipped):
-            return classes
-        assert not isinstance(self._known, Skipped)
-        terms, options, rng = self._known[1], self._spec.classes, self._stream("term scores")
-        return score_terms(self.adjusted, terms, classes, self._samples, options, rng=rng)
-
-    def coherence(
-        self, comparisons: list[Comparison], classes: list[Classes] | Skipped
-    ) -> tuple[Coherence | Skipped, list[WeightedEnrichment]]:
-        options, plan, workers = self._spec.coherence, self._plan, self._workers
-        if isinstance(known := self._terms_if(options.enabled), Skipped):
-            return known, []
         rng = self._stream("coherence")
-        coherence = score_coherence(
-            self.adjusted, known[1], options, reference=plan.reference, rng=rng, workers=workers
+        return score_coherence(
+            self.adjusted, known[1], options, reference=reference, rng=rng, workers=self._workers
         )
-        if isinstance(coherence, Skipped):
-            return coherence, []
-        weighted = []
-        for position, comparison in enumerate(comparisons):
-            terms = terms_for(comparison, plan.prepared, *known)
+
+    def weighted(
+        self,
+        comparisons: list[Comparison],
+        classes: list[Classes] | Skipped,
+        coherence: Coherence | Skipped,
+    ) -> list[WeightedEnrichment]:
+        known, prepared = self._known, self._plan.prepared
+        if isinstance(known, Skipped) or isinstance(coherence, Skipped):
+            return []
+
+        def weigh(position: int) -> WeightedEnrichment:
+            comparison = comparisons[position]
+            terms = terms_for(comparison, prepared, *known)
             if isinstance(classes, Skipped):
-                tests = enrich_lists(comparison, plan.prepared, terms, self._spec.classes)
+                tests = enrich_lists(comparison, prepared, terms, self._spec.classes)
             else:
                 tests = classes[position].lists
-            lists = {test.direction: test.enrichment for test in tests}
-            rng = self._stream(f"weighted enrichment of {comparison.name}")
-            weighted.append(
-                weigh_enrichment(
-                    comparison,
-                    lists,
-                    coherence,
-                    plan.prepared,
-                    terms,
-                    options,
-                    rng=rng,
-                    workers=workers,
-                )
+            return weigh_enrichment(
+                comparison,
+                {test.direction: test.enrichment for test in tests},
+                coherence,
+                prepared,
+                terms,
+                self._spec.coherence,
+                rng=self._stream(f"weighted enrichment of {comparison.name}"),
+                workers=self._workers,
             )
-        return coherence, weighted
+
+        return self._outer.map(weigh, range(len(comparisons)))

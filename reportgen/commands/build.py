@@ -94,13 +94,13 @@ def _build(
         inputs = _checksums(spec)
         write = _report_on_study if spec.expression else _report_on_results
         report, lookup = write(spec, spec_name, workers, progress, inputs, date)
-    with progress.step("Report and tables"), folder.staging() as staging:
-        svgs = draw_figures(report, renderer)
-        printing = write_outputs(report, lookup, svgs, staging, renderer, spec.output)
-        settings = spec.model_dump(mode="json")
-        record = results_record(report, spec=settings, inputs=inputs, outputs=staging.checksums)
-        record["cautions"] += printing.cautions
-        kept = staging.publish(results_json(record))
+        with progress.step("Report and tables"), folder.staging() as staging:
+            svgs = draw_figures(report, renderer)
+            printing = write_outputs(report, lookup, svgs, staging, renderer, spec.output, workers)
+            settings = spec.model_dump(mode="json")
+            record = results_record(report, spec=settings, inputs=inputs, outputs=staging.checksums)
+            record["cautions"] += printing.cautions
+            kept = staging.publish(results_json(record))
     tables = {export.name: export.data for export in report.exports}
     return Build(folder.path, tables, record, printing.error, kept)
 

@@ -2,10 +2,14 @@
 
 import unicodedata
 from collections.abc import Callable, Mapping
+from concurrent.futures import wait
 from dataclasses import dataclass
+from functools import partial
+from operator import call
 
 from reportgen.document import Report
 from reportgen.lookup import Lookup
+from reportgen.parallel import Workers
 from reportgen.render.markdown import summary_markdown
 from reportgen.render.pages import brief_pages, print_page, screen_page
 from reportgen.render.publish import Staging
@@ -32,6 +36,7 @@ def write_outputs(
     staging: Staging,
     renderer: Renderer,
     options: OutputOptions,
+    workers: Workers,
 ) -> Printing:
     """Write all but `results.json`."""
     pending = {}
@@ -39,19 +44,27 @@ def write_outputs(
         pending["report.pdf"] = renderer.pdf([print_page(report, figures, options.paper)])
         briefs = brief_pages(report, figures, options.paper)
         pending["summary.pdf"] = renderer.pdf(briefs, _BRIEF_PAGES)
-    for export in report.exports:
-        staging.write(f"tables/{export.name}.tsv", tsv_chunks(export.data))
-    for name, svg in figures.items():
-        staging.write(f"figures/{name}.svg", svg)
-    staging.write("tables.xlsx", workbook(report.exports))
-    staging.write("summary.md", summary_markdown(report))
-    if "html" in options.formats:
+
+    def write_page() -> None:
         staging.write("report.html", screen_page(report, lookup(), figures))
+
+    def write_texts() -> None:
+        staging.write("tables.xlsx", workbook(report.exports))
+        staging.write("summary.md", summary_markdown(report))
+        for name, svg in figures.items():
+            staging.write(f"figures/{name}.svg", svg)
+
+    # The thread that waits for the PDFs leaves its core to the worker until they are done.
+    jobs: list[Callable[[], object]] = [partial(wait, pending.values())] * (workers.threads > 1)
+    jobs += [write_page] * ("html" in options.formats) + [write_texts]
+    for export in report.exports:
+        jobs.append(partial(staging.write, f"tables/{export.name}.tsv", tsv_chunks(export.data)))
+    workers.map(call, jobs)
     try:
         pdfs = {name: pdf.result() for name, pdf in pending.items()}
     except RenderError as error:
         if "html" not in options.formats:
-            staging.write("report.html", screen_page(report, lookup(), figures))
+            write_page()
         return Printing(str(error))
     for name, pdf in pdfs.items():
         staging.write(name, pdf.content)
