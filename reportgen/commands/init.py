@@ -44,6 +44,19 @@ def write_spec(
     """Write a spec to `out`, which must be new, and return the lines to print."""
     if out.exists():
         raise input_error(str(out), "", "It exists already.", "Choose another name with --out.")
+    try:
+        return _write_spec(expression, samples, out, probes)
+    except InputError:
+        # A shell's * gives the two files in the order of their names.
+        with suppress(InputError):
+            if samples and _read(ExpressionOptions(file=samples, probes=probes), expression):
+                return _write_spec(samples, expression, out, probes)
+        raise
+
+
+def _write_spec(
+    expression: Path, samples: Path | None, out: Path, probes: Path | None
+) -> list[str]:
     results = samples if samples and _holds_results(samples) else None
     try:
         options = ExpressionOptions(file=expression, probes=probes)
