@@ -17,11 +17,11 @@ from reportgen.arrays import Bools, Ints
 from reportgen.remarks import Remarks
 from reportgen.wording import count, listing, percent
 
-DRIVERS = {  # source: what a sentence may claim of it
-    "Position": "lies in",
-    "TF": "may be driven by",
-    "miRNA": "may be driven by",
-    "CellType": "may come from",
+DRIVERS = {  # source: what the genes of its terms are
+    "Position": "genes on",
+    "TF": "targets of",
+    "miRNA": "targets of",
+    "CellType": "markers of",
 }
 TERM_COLUMNS = ["source", "term_id", "term_name", "url", "depth"]
 
@@ -148,7 +148,7 @@ def _over_rows(
 
 
 def driver_clause(drivers: pd.DataFrame, most: int = 2) -> str:
-    """Return "lies in chromosome 12q14 and may be driven by E2F or NFY", or "" for no rows.
+    """Return "genes on chromosome 12q14 and targets of E2F or NFY", or "" for no rows.
 
     `drivers` has `source` and `driver`, best first. Each claim names at most `most` of them.
     """
@@ -156,9 +156,8 @@ def driver_clause(drivers: pd.DataFrame, most: int = 2) -> str:
     clauses = []
     for claim in dict.fromkeys(DRIVERS.values()):
         if names := _distinct(drivers["driver"][claims == claim].tolist())[:most]:
-            last = "and" if claim == DRIVERS["Position"] else "or"
             is_band = claim == DRIVERS["Position"] and re.match(r"(\d+|X)[pq]", names[0])
-            clauses.append(f"{claim}{' chromosome' * bool(is_band)} {listing(names, last=last)}")
+            clauses.append(f"{claim}{' chromosome' * bool(is_band)} {listing(names, last='or')}")
     return listing(clauses)
 
 

@@ -70,10 +70,13 @@ class Paragraph:
     text: str
     tone: Literal["plain", "note", "caution"] = "plain"
     rank: Rank = Rank.EVIDENCE
+    lead: str = ""  # a heading that runs into the text
 
 
 @dataclass(frozen=True)
 class Bullets:
+    """Notes for the analyst. What stands between backticks is set as code."""
+
     items: Sequence[str]
     rank: Rank = Rank.EVIDENCE
 

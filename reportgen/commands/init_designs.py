@@ -30,10 +30,11 @@ def comparisons_of(factors: Sequence[Cells]) -> list[Keys]:
     return list(_effects(rest[0])) if rest else []
 
 
-def compare(factor: Cells, sides: Sides) -> Keys:
-    """Return the comparison of two levels."""
+def compare(factor: Cells, sides: Sides, *, among_many: bool = False) -> Keys:
+    """Return the comparison of two levels. One `among_many` variables is named with its own."""
     case, control = sides
-    return {"name": _name(factor, sides), "variable": factor.name, "case": case, "control": control}
+    name = f"{factor.name}: {case} against {control}" if among_many else _name(factor, sides)
+    return {"name": name, "variable": factor.name, "case": case, "control": control}
 
 
 def any_difference(variable: str) -> Keys:

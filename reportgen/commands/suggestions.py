@@ -140,7 +140,9 @@ class _Study:
             cases = [level for level in levels if level != control]
             is_plain = control is not None and cases
             tables.append(
-                compare(cells, (cases[0], str(control))) if is_plain else any_difference(cells.name)
+                compare(cells, (cases[0], str(control)), among_many=True)
+                if is_plain
+                else any_difference(cells.name)
             )
         return tables
 

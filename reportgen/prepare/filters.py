@@ -84,7 +84,7 @@ def drop_low_counts(draft: Draft, min_count: float | None) -> None:
         f"million ({min_count:g} counts in the median library) in {count(enough, 'sample')}"
     )
     if enough > 2:
-        rule += f", or √({enough}/k) times that in some smaller number k of samples, at least 2"
+        rule += f", or a higher level in fewer (√({enough}/k) times as high in k samples, k ≥ 2)"
     draft.methods.append(f"{rule}.")
     fix = "Check that the values are raw counts, or lower min_count under [expression]."
     why = f"with too few counts (under about {min_count:g} in most samples)"

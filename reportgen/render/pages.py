@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
@@ -90,6 +91,7 @@ def _render(template: str, medium: str, report: Report, **context: Any) -> str:
         lstrip_blocks=True,
     )
     environment.tests["numeric"] = is_numeric
+    environment.filters["with_code"] = _with_code
     environment.globals.update(
         context,
         medium=medium,
@@ -100,6 +102,10 @@ def _render(template: str, medium: str, report: Report, **context: Any) -> str:
         show_table=lambda table: show_table(table, medium),
     )
     return environment.get_template(f"{template}.html.j2").render()
+
+
+def _with_code(text: str) -> Markup:
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", escape(text)))
 
 
 def _labels(report: Report) -> dict[str, str]:

@@ -22,7 +22,8 @@ def printed(report: Report) -> Report:
 
 
 def printed_rows(table: Table) -> int:
-    return _ROWS[table.rank]
+    """Return how many rows to print. A table is not cut for the sake of two."""
+    return _ROWS[table.rank] + 2 * (len(table.data) <= _ROWS[table.rank] + 2)
 
 
 def _down_to(lowest: Rank, blocks: Sequence[Block]) -> list[Block]:

@@ -30,7 +30,7 @@ def results_record(
         "inputs": [{"name": name, "sha256": known} for name, known in inputs],
         "outputs": [{"name": name, "sha256": known} for name, known in sorted(outputs.items())],
         "cautions": [caution for section in report.sections for caution in section.cautions],
-        "advice": [advice for section in report.sections for advice in section.advice],
+        "advice": [*dict.fromkeys(advice for part in report.sections for advice in part.advice)],
     }
     return _plain(
         record

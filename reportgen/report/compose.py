@@ -223,7 +223,12 @@ def _coherence(plan: Plan, results: Results, _: SampleLayout) -> Section:
         *([] if isinstance(results.classes, Skipped) else results.classes),
     ]
     featured = list(dict.fromkeys(term for part in found for term in part.lead_terms(_FEATURED)))
-    return coherence_section(results.coherence, results.adjusted, featured=featured)
+    return coherence_section(
+        results.coherence,
+        results.adjusted,
+        featured=featured,
+        designed=plan.study.samples.is_experiment,
+    )
 
 
 def _clusters(plan: Plan, results: Results, _: SampleLayout) -> Section:

@@ -33,8 +33,12 @@ def methods_section(
     opening = f"The analysis was run with reportgen {__version__} ({software}), seed {spec.seed}."
     if not isinstance(annotation, Skipped):
         opening += f" {annotation.methods(genes)}"
-    blocks: list[Block] = [Paragraph(opening)]
-    blocks += [Paragraph(text) for section in sections for text in section.methods.splitlines()]
+    blocks: list[Block] = [Paragraph(opening, lead="Software")]
+    blocks += [
+        Paragraph(text, lead=section.id.replace("-", " ").capitalize() * (not i))
+        for section in sections
+        for i, text in enumerate(section.methods.splitlines())
+    ]
     if references := cited_in(" ".join([opening, *(section.methods for section in sections)])):
         blocks += [Heading("References", id="references"), References(references)]
     blocks.append(

@@ -62,7 +62,9 @@ def bar_figure(found: Classes, anchor: str) -> Figure:
         caption += span_of(found.comparison.design)
     else:
         caption += "The bar is the share of the lists' genes that the class holds"
-    caption += ". The leading genes are on the right."
+    caption += ". On the right are the genes that lead it."
+    if by_effect and len(shown) > len(sides):
+        caption += " The order weighs evidence and size, and favours well-known pathways."
     if not sampled or (shown["verdict"] != CHANGED).all():
         caption += " All are only suggestive."
     elif (shown["verdict"] != CHANGED).any():

@@ -194,7 +194,8 @@ def are_firm(joined: Joined, n_tested: int, span: float, options: ClassOptions) 
     it then tolerates are unlike the rest, and would each lead a class. So Benjamini-Hochberg is put
     to each class by itself, among all tested terms, with each other firm class counting as one
     finding. The class that comes nearest is always firm. So is one whose lead changes twofold
-    (its effect times `span`) and passes Bonferroni's correction against random genes.
+    (its effect times `span`) and passes Bonferroni's correction against random genes. Where none
+    is more than suggestive, nearness says little, and the most prominent class is firm too.
     """
     classes, members = joined.classes, joined.members
     firm = classes["main"].to_numpy(bool, copy=True)
@@ -207,5 +208,7 @@ def are_firm(joined: Joined, n_tested: int, span: float, options: ClassOptions) 
     ordered = np.sort(wanting)
     passes = wanting <= ordered[ordered <= np.arange(len(ordered))].max(initial=ordered[0])
     far = strength(classes[firm]) >= -special.ndtri(options.alpha / 2 / n_tested)
+    scores = classes["score"][firm].to_numpy()
+    passes |= classes["later"][firm].to_numpy() & (scores == scores.max())
     firm[firm] = passes | (far & (classes["effect"][firm].abs() * span >= _LARGE_CHANGE))
     return firm

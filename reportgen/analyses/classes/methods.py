@@ -129,9 +129,9 @@ def _of_classes(classes: Sequence[Classes]) -> list[str]:
             f"stronger one that held {options.min_shared:.0%} of its leading genes. A theme joined "
             f"the class of a stronger one if their best terms shared {options.min_shared / 2:.0%} "
             f"of the smaller set of leading genes{together}, at a Bonferroni-adjusted p ≤ "
-            f"{options.alpha:g} over all pairs of themes. A class was named only if it "
-            "passed with every other class counted as one finding, came nearest to that, or "
-            "was led by a term that changed twofold and passed Bonferroni's correction against "
-            "random genes."
+            f"{options.alpha:g} over all pairs of themes. As the many terms of one signal ease the "
+            "correction for all others, the text names a class only if it still passed with each "
+            "other class counted as a single finding, or if its lead changed twofold and passed "
+            "Bonferroni's correction against random genes. The best class was always named."
         )
     return sentences

@@ -8,7 +8,7 @@ import pandas as pd
 from reportgen.analyses.classes.analysis import Classes
 from reportgen.analyses.classes.term_scores import TermScores
 from reportgen.analyses.clinic.analysis import Associations
-from reportgen.analyses.clinic.findings import describe_plainly
+from reportgen.analyses.clinic.findings import plain_link
 from reportgen.analyses.clinic.grid_chart import association_grid
 from reportgen.analyses.clinic.survival_figures import survival_forest
 from reportgen.analyses.clinic.survival_findings import survival_findings
@@ -52,7 +52,7 @@ def scores_section(
             column_labels=[sample_names[column] for column in column_order],
             tracks=tracks,
             max_height=10.5 * len(rows),
-            label_width=240,
+            label_width=290,
         )
         caption = (
             "A score is how high a pathway's genes are in a sample, against its other genes. Red "
@@ -69,13 +69,14 @@ def scores_section(
     rows = pd.unique(np.concatenate([named, leads, varied]))[:_PRINTED]
     kinds = ["the leading pathways"] * bool(len(leads) + len(named))
     kinds += ["the Hallmark pathways that vary most"] * (len(rows) > len({*leads, *named}))
+    clinical = _clinical_findings(found.associations, followed, labels)
     blocks: list[Block] = []
     if len(rows):
-        blocks.append(picture(rows, "term-scores-heatmap", listing(kinds), Rank.EVIDENCE))
+        rank = Rank.EVIDENCE if clinical or len(leads) else Rank.DETAIL
+        blocks.append(picture(rows, "term-scores-heatmap", listing(kinds), rank))
     if len(varied) > _PRINTED:
         whole = picture(varied, "hallmark-scores", "every Hallmark pathway", Rank.DETAIL)
         blocks.append(Details("all-term-scores", "All Hallmark pathways", [whole]))
-    clinical = _clinical_findings(found.associations, followed, labels)
     return Section(
         id="term-scores",
         title="Pathway scores",
@@ -90,9 +91,7 @@ def scores_section(
 
 def _plain_finding(found: TermScores) -> str:
     terms = count(len(found.terms), "pathway or gene set", "pathways and gene sets")
-    return (
-        f"Each sample has a score on {terms}. The scores describe the samples, and are no finding."
-    )
+    return f"Each sample has a score on {terms}, which describes it and tests nothing."
 
 
 def _like_beside_like(scores: Floats) -> Ints:
@@ -107,8 +106,7 @@ def _clinical_findings(
     associations: Associations, followed: pd.DataFrame, labels: dict[str, str]
 ) -> list[str]:
     clauses = [
-        f"{quoted(labels[row['against']])} follows {describe_plainly(row)}"
-        for _, row in followed.iterrows()
+        f"{quoted(labels[row['against']])} {plain_link(row)}" for _, row in followed.iterrows()
     ]
     findings = [f"Of the Hallmark pathways, {'; '.join(clauses)}."] if clauses else []
     if (associations.significant()["kind"] == "survival").any():
@@ -128,7 +126,7 @@ def _clinical_blocks(associations: Associations, labels: dict[str, str]) -> list
         Rank.DETAIL,
     )
     forest = survival_forest(associations, labels, id="term-survival", noun=_NOUN)
-    return [Details("term-associations", "Scores and the samples' variables", [grid, *forest])]
+    return [*forest, Details("term-associations", "Scores and the samples' variables", [grid])]
 
 
 def _methods(found: TermScores) -> str:

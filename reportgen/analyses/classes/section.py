@@ -14,9 +14,9 @@ from reportgen.samples import Samples
 from reportgen.study import Prepared
 
 _VERDICTS = {
-    "samples": "A pathway has changed if its genes moved one way together, further than other "
-    "genes did and than chance differences between samples explain. It is only suggestive if it "
-    "merely holds many of the changed genes, which can be chance.",
+    "samples": "A pathway has changed if its genes moved one way together: further than other "
+    "genes did, and further than the noise between samples explains. One that fails this test but "
+    "holds many of the changed genes is only suggestive, since that can be chance.",
     "statistics": "A pathway is suggestive if its genes moved one way further than random genes "
     "did, or if it holds many of the changed genes. Where genes vary together, that can be chance.",
     "lists": "A pathway is suggestive if a list holds more of its genes than random genes would "

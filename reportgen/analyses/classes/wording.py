@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from reportgen.analyses.classes.analysis import Classes
 from reportgen.analyses.classes.joining import MOST_PUBLISHED
 from reportgen.analyses.classes.verdicts import CHANGED, SUGGESTIVE
-from reportgen.analyses.comparisons.question import one_against, side_names
+from reportgen.analyses.comparisons.question import RESPONSES, one_against, side_names
 from reportgen.analyses.comparisons.wording import span_of
 from reportgen.annotation import driver_clause
 from reportgen.wording import count, listing, number, quoted
@@ -76,16 +76,14 @@ def _name_leads(found: Classes, leads: pd.DataFrame) -> str:
     each = _NAMED // leads["side"].nunique()
     names = {side: _names(rows.head(each)) for side, rows in leads.groupby("side")}
     if design and design.kind == "interaction" and design.question.strata is not None:
-        (control, case), stratum = side_names(design.labels), side_names(design.question.strata)[1]
-        clauses = (
-            f"{('higher', 'lower')[side]} for {names[side]}" for side in leads["side"].unique()
-        )
-        return f"In {stratum}, the ratio of {case} to {control} is {'; and '.join(clauses)}."
+        clauses = (f"{RESPONSES[side]} include {names[side]}" for side in leads["side"].unique())
+        stratum = side_names(design.question.strata)[1]
+        return f"In {stratum}, those that {'; those that '.join(clauses)}."
     (side, first), *others = names.items()
     text = f"Those {found.describe(side)} include {first}"
     for side, more in others:
         which = found.describe(side) if found.comparison.statistics is None else "lower"
-        text += f"; those {which}, {more}"
+        text += f"; those {which} include {more}"
     return f"{text}."
 
 
@@ -104,10 +102,8 @@ def driver_sentence(found: Classes) -> str:
     sides = list(found.plain_drivers.groupby("side", sort=False))[:2]
     if not sides:
         return ""
-    claims = (
-        f"Part of what is {found.describe(side)} {driver_clause(rows)}." for side, rows in sides
-    )
-    return f"{' '.join(claims)} Such clues are leads to follow, and no proof of a cause."
+    claims = (f"{driver_clause(rows)} tend to be {found.describe(side)}" for side, rows in sides)
+    return f"Clues to what may lie behind the change, which prove no cause: {'; '.join(claims)}."
 
 
 def describe_verdicts(found: Classes) -> str:
@@ -124,14 +120,16 @@ def describe_verdicts(found: Classes) -> str:
         verb = "repeats" if len(classes) - main == 1 else "repeat"
         repeats = f", of which {len(classes) - main:,} largely {verb} the genes of better ones"
         sentences.append(
-            f"They form {count(len(classes), 'class', 'classes')}{repeats * (main < len(classes))}."
+            f"Those with evidence form {count(len(classes), 'class', 'classes')}"
+            f"{repeats * (main < len(classes))}."
         )
     if len(found.members) > 1 and found.options.method == "default":
         sentences.append(_describe_links(found))
     if pooled := [test.direction for test in found.lists if test.pooled]:
         sentences.append(
-            f"In the {listing(pooled)} {'list' if len(pooled) == 1 else 'lists'}, what passed "
-            "within a single source did not pass over all sources, and is not counted."
+            f"In the {listing(map(quoted, pooled))} {'list' if len(pooled) == 1 else 'lists'} of "
+            "genes, some terms are enriched when their own source is corrected for alone, but none "
+            "when all sources are, so they do not count as suggestive."
         )
     enriched = sum(int(test.enrichment["enriched"].sum()) for test in found.lists)
     if found.options.method == "published" and enriched > len(found.members):

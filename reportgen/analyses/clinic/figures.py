@@ -67,9 +67,10 @@ def _overview_figure(tests: Associations, samples: Samples) -> list[Block]:
         caption += " Each subject counts once."
     if n_variables > _IN_OVERVIEW:
         caption += f" These are the {_IN_OVERVIEW} clearest of {n_variables:,} variables."
-    labels = {"position": "main line"}
+    labels = {"position": "main trend"}
     grid = association_grid(tests.table, labels=labels, most_variables=_IN_OVERVIEW)
-    rank = Rank.EVIDENCE if n_variables > _PANELS else Rank.DETAIL
+    telling = n_variables > _PANELS and tests.table["significant"].any()
+    rank = Rank.EVIDENCE if telling else Rank.DETAIL
     return [Figure("clinic-overview", "What the groups of samples go with.", caption, grid, rank)]
 
 
@@ -120,15 +121,15 @@ def _position_figures(position: pd.Series, ranked: pd.DataFrame, samples: Sample
             for name, (_, row) in zip(factors["variable"], factors.iterrows(), strict=True)
         ]
         caption = "Each dot is a sample's position, from 0 to 1, and each line a median."
-        title = "Position on the main line, by level."
+        title = "Position along the main trend, by level."
         figures.append(Figure("clinic-position-levels", title, caption, box_plots(panels)))
     if len(numeric):
-        along = position.rename("Position on the main line")
+        along = position.rename("Position along the main trend")
         plots = [
             Scatter(verdict_of(row), along, samples.table[row["variable"]])
             for _, row in numeric.iterrows()
         ]
-        title, caption = "Numeric variables along the main line.", "Each dot is a sample."
+        title, caption = "Numeric variables along the main trend.", "Each dot is a sample."
         figures.append(Figure("clinic-position", title, caption, scatter_plots(plots)))
     return figures
 

@@ -43,23 +43,27 @@ def evidence(row: pd.Series) -> str:
 
 
 def pattern(row: pd.Series) -> str:
-    """Return which way the association goes: "high in T, low in B", or nothing for two factors."""
+    """Return which way the association goes: "highest in T, lowest in B", or nothing."""
     if row["kind"] == "survival":
         if row["highest"]:
             return f"shortest in {row['highest']}, longest in {row['lowest']}"
         return f"{'longer' if row['direction'] > 0 else 'shorter'} at high values"
     if row["highest"]:
-        return f"high in {row['highest']}, low in {row['lowest']}"
+        return f"highest in {row['highest']}, lowest in {row['lowest']}"
     return {1: "the two rise together", -1: "one falls as the other rises", 0: ""}[row["direction"]]
 
 
 def describe(row: pd.Series) -> str:
-    """Return the object of "follows": "sex (high in F, low in M; ε² = 0.4, adjusted p = 0.03)"."""
+    """Return the object of "follows": "age (the two rise together; ρ = 0.4, adjusted p = 0.03)"."""
     return f"{row['variable']} ({'; '.join(filter(None, (pattern(row), evidence(row))))})"
 
 
-def describe_plainly(row: pd.Series) -> str:
-    """Return `describe` for the brief, of a numeric target: no symbols, and no survival."""
-    share = f"explaining {percent(row['strength'] ** 2)} of its variation"
-    adjusted = p_clause(row["adjusted_p_value"], "adjusted p")
-    return f"{row['variable']} ({pattern(row)}; {share}, {adjusted})"
+def plain_link(row: pd.Series) -> str:
+    """Return "falls as age rises (...)" of a numeric target, for the brief. Not for survival."""
+    name, adjusted = row["variable"], p_clause(row["adjusted_p_value"], "adjusted p")
+    if row["highest"]:
+        share = f"{name} explains {percent(row['strength'] ** 2)} of how the samples rank"
+        return f"is highest in {row['highest']} and lowest in {row['lowest']} ({share}; {adjusted})"
+    rho = number(row["direction"] * row["strength"])
+    way = "rises with {}" if row["direction"] > 0 else "falls as {} rises"
+    return f"{way.format(name)} (correlation {rho}; {adjusted})"

@@ -9,7 +9,7 @@ from reportgen.analyses.clinic.analysis import CONSTANT, TAKEN_OUT, TOO_FEW, ver
 from reportgen.arrays import Bools, Floats
 from reportgen.charts.colors import DOWN, FAINT, INK, MUTED, UP
 from reportgen.charts.heatmap import Keys
-from reportgen.charts.svg import WIDTH, Canvas, path_of, text_width
+from reportgen.charts.svg import WIDTH, Canvas, fit_apart, path_of, text_width
 from reportgen.document import Drawing
 from reportgen.stats.corrections import ALPHA
 from reportgen.wording import number
@@ -20,7 +20,8 @@ GRID_CAPTION = (
 )
 
 _LABEL = 10.0  # font size
-_ROW = 17.0
+_ROW, _TIGHT_ROW, _ROOMY = 17.0, 13.0, 14  # tight with more rows than that
+_WIDEST_CELL, _WIDEST_MARGIN, _TALLEST_NAME = 110.0, 330.0, 150.0
 _COLORS = {1: UP, -1: DOWN, 0: INK}
 _KEY = {1: "rises with the variable", -1: "falls with the variable", 0: "differs between groups"}
 # Four cubic curves from the leftmost point, since the PDF draws small arcs with corners.
@@ -42,40 +43,50 @@ def association_grid(
     most_variables: int = 20,
     most_targets: int = 40,
 ) -> Drawing:
-    """Draw rows of `Associations.table`, with the most significant variable on top.
+    """Draw rows of `Associations.table`, with the most significant variable first.
 
-    Targets keep their order, and `labels` gives them other names. Past either limit, the
-    variables and targets with the smallest p-values are kept.
+    Targets keep their order, and `labels` gives them other names. Whichever have the longer names
+    make the rows. Past either limit, those with the smallest p-values are kept.
     """
     by_p = table.sort_values("p_value", kind="stable")
     variables = list(by_p["variable"].unique()[:most_variables])
     kept = set(by_p["against"].unique()[:most_targets])
     targets = [target for target in table["against"].unique() if target in kept]
-    names = {target: (labels or {}).get(target, target) for target in targets}
-    margin = min(180.0, max(text_width(name, _LABEL) for name in variables) + 8)
-    longest = max(text_width(name, _LABEL) for name in names.values())
-    step = min((WIDTH - margin) / len(targets), max(44.0, min(longest + 10, 110)))
-    left = margin + (WIDTH - margin - step * len(targets)) / 2
-    flat = longest <= step - 2
-    top = 16.0 if flat else min(longest, 150) + 6
-    canvas = Canvas()
-    xs = {target: left + (i + 0.5) * step for i, target in enumerate(targets)}
-    ys = {variable: top + (i + 0.5) * _ROW for i, variable in enumerate(variables)}
-    for target, x in xs.items():
-        if flat:
-            canvas.text(x, 7, names[target], size=_LABEL, anchor="middle")
-        else:
-            canvas.text(x, top - 4, names[target], size=_LABEL, angle=-90, max_width=150)
-    for i, (variable, y) in enumerate(ys.items()):
-        if i % 2 == 0:
-            canvas.rect(left, y - _ROW / 2, step * len(targets), _ROW, fill=FAINT)
-        canvas.text(left - 6, y, variable, size=_LABEL, anchor="end", max_width=margin - 8)
     shown = table[table["variable"].isin(variables) & table["against"].isin(targets)]
-    across, down = shown["against"].map(xs), shown["variable"].map(ys)
-    _draw_cells(
-        canvas, shown, across.to_numpy(float), down.to_numpy(float), min(step, _ROW) / 2 - 0.5
-    )
-    return canvas.drawing(_draw_key(canvas, shown, top + _ROW * len(variables) + 6, left - margin))
+    rows = _Axis(shown["variable"], variables, variables)
+    columns = _Axis(shown["against"], targets, [(labels or {}).get(t, t) for t in targets])
+    if columns.longest > max(rows.longest, _WIDEST_CELL):
+        rows, columns = columns, rows
+    margin, n = min(_WIDEST_MARGIN, rows.longest + 8), len(columns.names)
+    step = min((WIDTH - margin) / n, max(44.0, min(columns.longest + 10, _WIDEST_CELL)))
+    left = margin + (WIDTH - margin - step * n) / 2
+    flat = columns.longest <= step - 2
+    top = 16.0 if flat else min(columns.longest, _TALLEST_NAME) + 6
+    height = _ROW if len(rows.names) <= _ROOMY else _TIGHT_ROW
+    canvas = Canvas()
+    for i, name in enumerate(fit_apart(columns.names, max(step, _TALLEST_NAME), _LABEL)):
+        x = left + (i + 0.5) * step
+        if flat:
+            canvas.text(x, 7, name, size=_LABEL, anchor="middle")
+        else:
+            canvas.text(x, top - 4, name, size=_LABEL, angle=-90)
+    for i, name in enumerate(fit_apart(rows.names, margin - 7, _LABEL)):
+        if i % 2 == 0:
+            canvas.rect(left, top + i * height, step * n, height, fill=FAINT)
+        canvas.text(left - 6, top + (i + 0.5) * height, name, size=_LABEL, anchor="end")
+    across, down = left + step * columns.middles, top + height * rows.middles
+    _draw_cells(canvas, shown, across, down, min(step, height) / 2 - 0.5)
+    bottom = top + height * len(rows.names) + 6
+    return canvas.drawing(_draw_key(canvas, shown, bottom, left - margin))
+
+
+class _Axis:
+    """The rows or the columns of the grid, and where each cell lies along them."""
+
+    def __init__(self, cells: pd.Series, keys: list[str], names: list[str]) -> None:
+        self.names = names
+        self.longest = max(text_width(name, _LABEL) for name in names)
+        self.middles = pd.Index(keys).get_indexer(pd.Index(cells)) + 0.5
 
 
 def _draw_cells(canvas: Canvas, cells: pd.DataFrame, x: Floats, y: Floats, most: float) -> None:
@@ -106,8 +117,10 @@ def _discs(x: Floats, y: Floats, radii: Floats, rows: Bools) -> str:
 def _draw_key(canvas: Canvas, shown: pd.DataFrame, y: float, left: float) -> float:
     directions = set(shown.loc[shown["p_value"].notna(), "direction"])
     keys = Keys(canvas, y, min(left, 150))
-    keys.levels("", {_KEY[way]: color for way, color in _COLORS.items() if way in directions})
     notes = [f"{_MARKS[note][0]} {note}" for note in shown["note"].unique() if note]
+    if shown.loc[shown["kind"] == "survival", "direction"].any():
+        notes.append("survival: red is longer at high values, and blue shorter")
+    keys.levels("", {_KEY[way]: color for way, color in _COLORS.items() if way in directions})
     if notes:
         canvas.text(min(left, 150) + 6, keys.bottom + 7, ";  ".join(notes), size=_LABEL, fill=INK)
     return keys.bottom + 15 * bool(notes)

@@ -15,7 +15,7 @@ _TESTS = {
     "log-rank": "the log-rank test",
     "Cox": "Wald's test in Cox regression",
     "Cox likelihood ratio": "the likelihood-ratio test in Cox regression",
-    "log-rank scores": "permuting log-rank scores, where events were few",
+    "log-rank scores": "a permutation test of log-rank scores (where events were few)",
 }
 
 

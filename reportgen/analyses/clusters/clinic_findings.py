@@ -26,7 +26,7 @@ def target_names(clusters: SampleClusters) -> dict[str, str]:
     """Return what each target is called in a sentence."""
     several = clusters.cluster.nunique() > 1
     names = {target: f"the {target}" for target in clusters.groupings if several}
-    return names | {"position": "position on the main line"}
+    return names | {"position": "the main trend among the samples"}
 
 
 def followed(target: str, group: pd.Series, associations: Associations, samples: Samples) -> str:
@@ -108,7 +108,7 @@ def lesser_links(clusters: SampleClusters, associations: Associations) -> list[s
         what = f"any of {len(variables)} variables" if len(variables) > 3 else ""
         targets = listing((names[target] for target in tested["against"].unique()), last="or")
         sentences.append(
-            f"No significant link was found between {what or listing(variables, last='or')} and "
+            f"No significant link with {what or listing(variables, last='or')} was found for "
             f"{targets}."
         )
     if len(untested := found.too_few[~found.too_few["variable"].isin(tested["variable"])]):

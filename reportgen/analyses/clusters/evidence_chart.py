@@ -43,7 +43,7 @@ def structure_panels(
         for name, color in level_colors(cluster).items()
     }
     _frame(
-        canvas, 1, width, "Along the main line", count(len(position), "sample"), ("start", "end")
+        canvas, 1, width, "Along the main trend", count(len(position), "sample"), ("start", "end")
     )
     _stacked_bars(canvas, 1, width, by_cluster, (0, 1), "sample")
     for i, test in enumerate(tests, 1):

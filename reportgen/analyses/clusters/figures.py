@@ -48,7 +48,7 @@ def key_figure(clusters: SampleClusters, associations: Associations, samples: Sa
             " Outlines are the clusters" + ", dashed as they are unproven" * whole.dashed + "."
         )
     if clusters.space.outliers.any():
-        caption += " Ringed samples are unusual in some of these genes, and did not set the axes."
+        caption += " Ringed samples are extreme in some of these genes, and did not set the axes."
     if clusters.sorting:
         return _design_figure(whole, clusters.sorting, samples, caption)
     leading = associations.leading("clusters", "position", most=2)
@@ -123,7 +123,7 @@ def further_maps(
     ]
     caption = (
         "Each dot is a sample. Each sphere is a fine cluster: it reaches its farthest member, and "
-        "takes the colour of a typical one. The dashed curve is the main line of variation."
+        "takes the colour of a typical one. The dashed curve is the main trend."
     )
     graphic = sample_maps([spheres, *coloured], height=240)
     figures.append(Figure("cluster-spheres", "The fine clusters.", caption, graphic))
@@ -152,8 +152,8 @@ def structure_figure(clusters: SampleClusters, samples: Samples) -> list[Block]:
         NullPanel("Are there gaps between them?", empty, ("no gaps", "clear gaps"), structure.gaps),
     ]
     caption = (
-        "Left: the samples along the main line of variation, a curve from one end of the study to "
-        "the other, coloured by cluster. Middle and right: the study (red) beside "
+        "Left: the samples along the main trend, a curve through the map from one end to the "
+        "other, coloured by cluster. Middle and right: the study (red) beside "
         f"{clusters.options.null_clouds:,} simulated studies without groups (grey), which were "
         "clustered in the same way. Groups are claimed only if both tests succeed."
     )

@@ -51,6 +51,11 @@ def telling_splits(clusters: SampleClusters, associations: Associations) -> list
     return sorted(clusters.splits, key=lambda split: associations.substantial(split.target).empty)
 
 
+def are_arbitrary(clusters: SampleClusters) -> bool:
+    """Tell whether the clusters are neither separate nor stable."""
+    return not clusters.supported and bool((clusters.stability < STABLE).all())
+
+
 def genes_used(space: SampleSpace) -> str:
     if space.all_genes:
         return f"all {count(space.n_genes, 'gene')}"
@@ -89,7 +94,9 @@ def _groups(clusters: SampleClusters, *, doubts: bool) -> str:
             f"Whether the {everyone} fall into separate groups cannot be tested, as the groups "
             f"that would stand apart are too small. {cut}."
         )
-    if 1 < len(sizes) < sizes.sum():
+    if are_arbitrary(clusters):
+        cut += ", which do not come back when the samples are resampled"
+    elif 1 < len(sizes) < sizes.sum():
         cut += ", which may be stretches of a continuum or groups that overlap"
     return f"There is no evidence that the {everyone} fall into separate groups ({p}). {cut}."
 

@@ -103,7 +103,7 @@ def _discriminant_blocks(clusters: SampleClusters, difference: Column) -> list[B
         f"{count(len(genes.discriminant), 'gene')} reached ±{least}. Support is the share of "
         "resamples, each leaving a few samples out, in which the gene still does."
     )
-    title = f"Genes that tell the two ends of the main line apart, {start} and {end}."
+    title = f"Genes that tell the two ends of the main trend apart, {start} and {end}."
     return [
         Table(
             "discriminant-genes",

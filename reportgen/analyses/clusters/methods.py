@@ -49,7 +49,7 @@ def _clustering(clusters: SampleClusters, standardised: bool) -> list[str]:
                 "Clusters too small to test gave way to fewer with a silhouette of "
                 f"{DISTINCT} or more, if there were such."
             )
-    return [*sentences, "The main line of variation was fitted through the FOREL centroids."]
+    return [*sentences, "The main trend, a curve, was fitted through the FOREL centroids."]
 
 
 def _testing(clusters: SampleClusters, samples: Samples) -> list[str]:

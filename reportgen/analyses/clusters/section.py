@@ -1,16 +1,18 @@
 """Sample clusters: do the samples fall into groups, and what do these follow?"""
 
+from dataclasses import replace
+
 from reportgen.analyses.clinic.analysis import Associations
 from reportgen.analyses.clinic.figures import clinic_blocks
 from reportgen.analyses.clinic.methods import clinic_methods
 from reportgen.analyses.clusters.analysis import MOST_RESAMPLED_PUBLISHED, SampleClusters
 from reportgen.analyses.clusters.clinic_findings import target_names, technical_remarks
 from reportgen.analyses.clusters.figures import further_maps, key_figure, structure_figure
-from reportgen.analyses.clusters.findings import findings
+from reportgen.analyses.clusters.findings import are_arbitrary, findings
 from reportgen.analyses.clusters.genes_section import gene_blocks, gene_exports
 from reportgen.analyses.clusters.methods import cluster_methods
 from reportgen.analyses.clusters.tables import ClusterTables
-from reportgen.document import Block, Details, Paragraph, Section
+from reportgen.document import Block, Details, Paragraph, Rank, Section
 from reportgen.samples import Samples
 from reportgen.study import Prepared
 from reportgen.wording import listing
@@ -32,6 +34,14 @@ def sample_clusters_section(
         "Published FOREL recovers known groups poorly. For the default method, leave out `method` "
         "under `[sample_clusters]`.",
     )
+    described: list[Block] = [
+        tables.summary(),
+        Details("cluster-details", "Fine clusters, gaps, and each sample's cluster", details),
+        *clinic,
+        *gene_blocks(clusters, prepared, samples.table[[*dict.fromkeys(shown)][:3]]),
+    ]
+    if are_arbitrary(clusters) and tests.significant().empty:  # then any marker is chance
+        described = [replace(block, rank=Rank.DETAIL) for block in described]
     return Section(
         id="clusters",
         title="Sample clusters",
@@ -41,10 +51,7 @@ def sample_clusters_section(
             key_figure(clusters, associations, samples),
             *_notes(clusters),
             *structure_figure(clusters, samples),
-            tables.summary(),
-            Details("cluster-details", "Fine clusters, gaps, and each sample's cluster", details),
-            *clinic,
-            *gene_blocks(clusters, prepared, samples.table[[*dict.fromkeys(shown)][:3]]),
+            *described,
         ],
         how_to_read=_how_to_read(clusters, tested=not tests.tested.empty),
         cautions=remarks.cautions,

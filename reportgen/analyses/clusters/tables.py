@@ -123,7 +123,7 @@ class ClusterTables:
         ]
         in_order, caption = (
             self._by_sample.iloc[clusters.order],
-            "Position runs along the main line.",
+            "Position runs along the main trend, from 0 to 1.",
         )
         return [
             *blocks,

@@ -24,7 +24,7 @@ from reportgen.wording import count, number, percent, significant_digits
 MOST_SOURCES = 12
 _BIN = 5  # of the index; the last bin holds just the coherent terms
 _AXIS = 34.0  # room for the numbers of a y axis
-_LABELS, _ROW = 290.0, 15.0
+_LABELS, _ROW = 400.0, 15.0
 _GROUPS, _FEWEST_IN_GROUP = 12, 5  # of terms, in a panel of trends
 
 
@@ -32,7 +32,7 @@ def correlation_bars(terms: pd.DataFrame) -> Drawing:
     """Draw each term as a bar from the median correlation of random sets to its own."""
     starts, ends = terms[["random_median_correlation", "median_correlation"]].to_numpy().T
     low, bottom = min(0.0, starts.min()), _ROW * len(terms) + 2
-    x, ticks = linear_scale(low, 1, _LABELS + 10, WIDTH - 70), round_ticks(low, 1)
+    x, ticks = linear_scale(low, 1, _LABELS + 10, WIDTH - 50), round_ticks(low, 1)
     canvas = Canvas()
     for tick in x(ticks):
         canvas.line(tick, 0, tick, bottom, FAINT)

@@ -25,14 +25,17 @@ def random_genes(coherence: Coherence) -> str:
     return "random genes" + " of like expression level" * (coherence.n_levels > 1)
 
 
-def findings(coherence: Coherence, leading: list[int]) -> list[str]:
-    """Return the findings, with `leading` the distinct significant terms, strongest first."""
+def findings(coherence: Coherence, leading: list[int], *, designed: bool) -> list[str]:
+    """Return the findings, with `leading` the distinct significant terms, strongest first.
+
+    The samples of a `designed` experiment differ above all by what was done to them.
+    """
     table = coherence.table
     passed = table[table["significant"]]
     if passed.empty:
         if coherence.shortfall and coherence.shortfall.decisive:
             return [_undecided(coherence, coherence.shortfall)]
-        return [f"In none of {_sets(coherence)} are the genes shown to rise and fall together."]
+        return [f"Of {_sets(coherence)}, none has genes that clearly rise and fall together."]
 
     best = table.loc[leading[:3], ["term_name", "median_correlation"]].itertuples(index=False)
     names = [f"{quoted(name)} (r\u00a0=\u00a0{number(r)})" for name, r in best]
@@ -47,16 +50,18 @@ def findings(coherence: Coherence, leading: list[int]) -> list[str]:
     text += ", mostly only weakly" * (len(passed) > 1 and 2 * n_strong < len(passed))
     if n_samples < FEW_SAMPLES:
         return [
-            f"{text}. With {n_samples} samples, this mostly repeats their largest differences.",
+            f"{text}. With {n_samples} samples, this mostly repeats the largest differences between them.",
             closest,
         ]
+    if designed:
+        return [f"{text}. Much of this may only repeat the differences between groups.", closest]
     typical = passed[["median_correlation", "random_median_correlation"]].median()
     return [
         f"{text}. {closest}",
-        f"Across {origin(coherence)}, their genes typically correlate at "
+        f"Across {origin(coherence)}, the genes of a pathway that passes typically correlate at "
         f"r\u00a0=\u00a0{number(typical.iloc[0])}, against {number(typical.iloc[1])} for "
-        f"{random_genes(coherence)}. In {f'{n_strong:,}' if n_strong else 'none'} the link is "
-        f"strong: r is at least {STRONG} above chance.",
+        f"{random_genes(coherence)}. In {f'{n_strong:,}' if n_strong else 'none'} of them the "
+        f"correlation is strong: at least {STRONG} above chance.",
     ]
 
 

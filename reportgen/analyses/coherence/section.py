@@ -28,14 +28,18 @@ _IN_BARS = 6
 _PICTURED = 4  # of the most coherent terms, and again of those featured elsewhere
 _NAMED = 12  # genes in a caption
 _HOW_TO_READ = (
-    "A large pathway passes with a faint correlation, so read r too. Batches and tissue "
-    "composition make genes move together too. A pathway that fails may still matter: its "
+    "A large pathway can pass with a faint correlation, so look at r. Batches and the mix of cells "
+    "also make genes move together. A pathway that fails may still matter: its "
     "genes may pull in opposite directions, or not vary here."
 )
 
 
 def coherence_section(
-    coherence: Coherence, prepared: Prepared, *, featured: Sequence[tuple[str, str]] = ()
+    coherence: Coherence,
+    prepared: Prepared,
+    *,
+    featured: Sequence[tuple[str, str]] = (),
+    designed: bool = False,
 ) -> Section:
     """Return the section. `featured` holds the (source, term_id) of terms that lead other ones."""
     table = coherence.table
@@ -48,18 +52,20 @@ def coherence_section(
         for rows in (leading, elsewhere)
     ]
     by_source = _by_source(table)
+    designed &= not coherence.from_reference
+    rough = designed or coherence.profiles.shape[1] < text.FEW_SAMPLES
     listed = table.index.to_numpy() if coherence.options.gene_table == "all" else best
     hidden = ["term", "url", "depth", "coherent", "significant", "strong"]
     return Section(
         id="coherence",
         title="Coherence",
-        findings=text.findings(coherence, leading),
+        findings=text.findings(coherence, leading, designed=designed),
         blocks=[
-            *_best_terms(coherence, leading),
+            *_best_terms(coherence, leading, rough),
             *_heatmaps(*pictured),
             Details("coherence-overview", "All gene sets", _overview(coherence, by_source)),
         ],
-        how_to_read=_HOW_TO_READ if leading and not _is_rough(coherence) else "",
+        how_to_read=_HOW_TO_READ if leading and not rough else "",
         cautions=text.cautions(coherence),
         advice=text.advice(coherence),
         methods=text.methods(coherence),
@@ -83,10 +89,6 @@ def coherence_section(
             "coherent_share": dict(zip(by_source["source"], by_source["share"], strict=True)),
         },
     )
-
-
-def _is_rough(coherence: Coherence) -> bool:
-    return coherence.profiles.shape[1] < text.FEW_SAMPLES
 
 
 def _distinct(coherence: Coherence, rows: Ints) -> list[int]:
@@ -158,7 +160,7 @@ def _overview(coherence: Coherence, by_source: pd.DataFrame) -> list[Block]:
     ]
 
 
-def _best_terms(coherence: Coherence, leading: list[int]) -> list[Block]:
+def _best_terms(coherence: Coherence, leading: list[int], rough: bool) -> list[Block]:
     if not leading:
         return []
     data = coherence.table.loc[leading]
@@ -169,7 +171,7 @@ def _best_terms(coherence: Coherence, leading: list[int]) -> list[Block]:
         "A bar ends at the median correlation (r) between a pathway's genes, and starts at that of "
         f"{text.random_genes(coherence)}. {repeats}",
         correlation_bars(data.head(_IN_BARS)),
-        Rank.EVIDENCE if _is_rough(coherence) else Rank.KEY,
+        Rank.EVIDENCE if rough else Rank.KEY,
     )
     columns = [
         TERM,

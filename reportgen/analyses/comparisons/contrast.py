@@ -12,10 +12,11 @@ class Contrast:
     name: str  # its group or time, where a design has several; else empty
     weights: Floats  # one for each tested column
     phrase: str  # what follows "higher" or "lower": "in T than in B"
+    words: tuple[str, str] = ("higher", "lower")
 
     def describe(self, up: bool) -> str:
         """Return words that follow "genes are", such as "higher in T than in B"."""
-        return f"{'higher' if up else 'lower'} {self.phrase}"
+        return f"{self.words[not up]} {self.phrase}"
 
 
 @dataclass(frozen=True, eq=False)

@@ -197,8 +197,8 @@ class _Notes:
     ) -> None:
         if added:
             advice = (
-                f"By default, comparisons allow for {listing(added)} where they can; one with "
-                "`covariates = []` does not."
+                "By default, a comparison allows for batches and for the other factors of the "
+                "design. To turn that off, write `covariates = []` in it."
             )
             self.remarks += Remarks(advice=(advice,))
         if inseparable:

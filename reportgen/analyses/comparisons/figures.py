@@ -10,7 +10,7 @@ from reportgen.analyses.comparisons.analysis import Comparison, Differential
 from reportgen.analyses.comparisons.course_chart import Panel, Steps, gene_courses, trajectories
 from reportgen.analyses.comparisons.design import Design
 from reportgen.analyses.comparisons.gene_cloud import Cloud, against_the_diagonal, volcano
-from reportgen.analyses.comparisons.question import side_names
+from reportgen.analyses.comparisons.question import RESPONSES, side_names
 from reportgen.analyses.comparisons.time_course import time_name
 from reportgen.analyses.comparisons.wording import change_title, describe_where, is_slope
 from reportgen.arrays import Floats, Ints
@@ -136,8 +136,8 @@ def _responses(comparison: Comparison, differential: Differential, prepared: Pre
     shared, half = means @ [-0.5, 0.5, -0.5, 0.5], differential.table["log2_fold_change"] / 2
     (control, case), (first, second) = map(side_names, (design.labels, design.question.strata))
     words = {
-        "up": f"above the line: response higher in {second}",
-        "down": f"below the line: response lower in {second}",
+        "up": f"above the line: {RESPONSES[0]} in {second}",
+        "down": f"below the line: {RESPONSES[1]} in {second}",
     }
     x_title = f"Response in {first}: {change_title(design)}, {case} against {control}"
     cloud = _cloud(

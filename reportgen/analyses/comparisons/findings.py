@@ -7,7 +7,7 @@ import pandas as pd
 
 from reportgen.analyses.comparisons.analysis import Comparison
 from reportgen.analyses.comparisons.design import Design, Direction
-from reportgen.analyses.comparisons.question import one_against, side_names
+from reportgen.analyses.comparisons.question import RESPONSES, one_against, side_names
 from reportgen.analyses.comparisons.wording import describe_where, has_fold_cut, rate, span_of
 from reportgen.wording import count, listing
 
@@ -48,10 +48,7 @@ def averaging(comparison: Comparison, comparisons: Sequence[Comparison]) -> str:
     modifiers = [name for name in design.covariates if {design.variable, name} in crossed]
     if not modifiers:
         return ""
-    return (
-        f"This is an average over {listing(modifiers)}, which "
-        f"{'interact' if modifiers[1:] else 'interacts'} with {design.variable}."
-    )
+    return f"This is an average: for some genes the change depends on {listing(modifiers)}."
 
 
 def _main(comparison: Comparison, table: pd.DataFrame) -> str:
@@ -108,13 +105,13 @@ def _opening(comparison: Comparison, filled: list[tuple[Direction, pd.Series]], 
         assert strata is not None
         (control, case), total = side_names(design.labels), sum(len(n) for _, n in filled)
         parts = [
-            f"{'higher' if side == 'up' else 'lower'} for {len(names):,}{led_by(names)}"
+            f"{len(names):,} {_agreeing(RESPONSES[side != 'up'], len(names))}{led_by(names)}"
             for side, names in sorted(filled, key=lambda pair: -len(pair[1]))
         ]
         return (
-            f"{count(total, 'gene responds', 'genes respond')} differently {one_against(strata)}"
-            f"{by} ({terms}). In {side_names(strata)[1]}, the ratio of {case} to {control} is "
-            + "; and ".join(parts)
+            f"going from {control} to {case}, {count(total, 'gene responds', 'genes respond')} "
+            f"differently {one_against(strata)}{by} ({terms}). In {side_names(strata)[1]}, "
+            + "; ".join(parts)
         )
     what = comparison.describe(side)
     if cut and side != "changed" and not span_of(design):
@@ -127,6 +124,10 @@ def _opening(comparison: Comparison, filled: list[tuple[Direction, pd.Series]], 
     return text
 
 
+def _agreeing(verbs: str, n: int) -> str:
+    return re.sub(r"rise|fall", r"\g<0>s", verbs) if n == 1 else verbs
+
+
 def led_by(names: pd.Series | pd.Index) -> str:
     return f"{', led by' if len(names) > _NAMED else ':'} {listing(names[:_NAMED])}"
 
@@ -137,6 +138,8 @@ def _nothing(comparison: Comparison) -> str:
         return "passes the test"
     if not design.signed:
         return f"is clearly {design.question.changed}"
+    if design.kind == "interaction":
+        return f"clearly responds differently {design.contrasts[0].phrase}"
     return f"is clearly higher or lower {design.contrasts[0].phrase}"
 
 

@@ -83,14 +83,18 @@ def _findings(comparisons: Sequence[Comparison], overlap: pd.DataFrame) -> list[
     listed = {c: genes for c in comparisons if len(genes := _directions(c))}
     if len(listed) < 2:
         return []
-    best = overlap.loc[overlap["in_both"].idxmax()]
-    if not best["in_both"]:
+    if not overlap["in_both"].any():
         return ["No gene changes in more than one comparison."]
-    first, second = [*combinations(comparisons, 2)][overlap["in_both"].argmax()]
+    # What an interaction shares with a plain change, or one factor with another, says little.
+    pairs = [*combinations(comparisons, 2)]
+    alike = overlap["in_both"] * [_question(a) == _question(b) for a, b in pairs]
+    row = int((alike if alike.any() else overlap["in_both"]).argmax())
+    best, (first, second) = overlap.iloc[row], pairs[row]
+    is_most = len(listed) > 2 and best["in_both"] == overlap["in_both"].max()
     text = (
         f"{quoted(first.name)} ({count(len(listed[first]), 'changed gene')}) and "
         f"{quoted(second.name)} ({len(listed[second]):,}) share {count(best['in_both'], 'gene')}"
-        f"{', the most of any two' * (len(listed) > 2)}{_agreement(best)}"
+        f"{', the most of any two' * is_most}{_agreement(best)}"
     )
     if first.design and second.design and {*first.design.columns} & {*second.design.columns}:
         text += ". The two use some of the same samples, which by itself gives some overlap"
@@ -103,6 +107,10 @@ def _findings(comparisons: Sequence[Comparison], overlap: pd.DataFrame) -> list[
             f"{led_by(everywhere)}."
         )
     return findings
+
+
+def _question(comparison: Comparison) -> tuple[str, ...]:
+    return (design.kind, design.variable) if (design := comparison.design) else ()
 
 
 def _agreement(pair: pd.Series) -> str:
@@ -151,9 +159,12 @@ def _shared_heatmap(comparisons: Sequence[Comparison]) -> list[Figure]:
         column_labels=list(changes.index),
         label_width=290,
     )
-    caption = "Red is higher and blue lower, whether significant or not."
+    several = len(tables) > 2
+    caption = f"Red is higher and blue lower{', whether significant or not' * several}."
+    if any(table["only_in"].any() for table in tables.values()):
+        caption += " Genes that are mostly seen in one group only are left out."
     caption += " Grey cells have no fold change." * bool(changes.isna().any(axis=None))
-    title = "The genes that change in the most comparisons."
+    title = f"Genes that change in {'the most' if several else 'both'} comparisons."
     return [Figure("comparison-shared", title, caption, graphic)]
 
 

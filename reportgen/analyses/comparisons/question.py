@@ -18,6 +18,9 @@ Kind = Literal[
     "two groups", "several groups", "slope", "interaction", "time course", "two courses", "formula"
 ]
 MOST_GROUPS = 100
+# The two sides of an interaction, which says nothing of whether either response is a rise.
+RESPONSES = ("rise more or fall less", "fall more or rise less")
+_RESPONDED = ("raised more or lowered less", "lowered more or raised less")
 _NEEDS_ITS_VARIABLE = re.compile(
     r"(?i)yes|no|none|true|false|low|high|neg(ative)?|[\W\d]+( or .*)?"
 )
@@ -103,7 +106,7 @@ def one_against(sides: pd.Series) -> str:
     """Return "in T than in B" for a column whose categories are the control and the case."""
     control, case = sides.cat.categories
     if _needs_its_variable(control, case):
-        return f"with {sides.name} = {case} than with {sides.name} = {control}"
+        return f"where {sides.name} is {case} than where it is {control}"
     return f"in {case} than in {control}"
 
 
@@ -148,8 +151,8 @@ def _interaction(labels: pd.Series, strata: pd.Series, place: str) -> Question:
             )
             raise nothing_left(cause, f"{place}.between")
     control, case = side_names(labels)
-    phrase = f"{one_against(strata)} in their change from {control} to {case}"
+    phrase = f"{one_against(strata)}, going from {control} to {case}"
     main = np.hstack([encode(labels), encode(strata)])
     tested = main.prod(axis=1, keepdims=True)
-    contrasts = (Contrast("", np.ones(1), phrase),)
+    contrasts = (Contrast("", np.ones(1), phrase, _RESPONDED),)
     return Question("interaction", labels, tested, main, contrasts, strata=strata)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from reportgen.analyses.columns import P_VALUE
 from reportgen.analyses.comparisons.analysis import Comparison
+from reportgen.analyses.comparisons.design import Design
 from reportgen.analyses.comparisons.figures import gene_figures, top_rows
 from reportgen.analyses.comparisons.findings import gene_findings
 from reportgen.analyses.comparisons.wording import (
@@ -94,21 +95,19 @@ def _account(comparison: Comparison) -> str:
     if not (listed and has_fold_cut(options, design)):
         return text
     rule = f"a change of at least {options.min_fold_change:g}-fold{span_of(design)}"
-    rule += ", or presence in one group only," * any(table["only_in"])
-    return f"{text} Asking also for {rule} leaves {listed:,}."
+    rule += ", or presence in one group only" * any(table["only_in"])
+    how_many = "All" if listed == passed > 1 else f"Of these, {listed:,}"
+    return f"{text} {how_many} also {'shows' if listed == 1 else 'show'} {rule}."
 
 
 def _top_table(comparison: Comparison, table: pd.DataFrame, anchor: str) -> Table:
-    found = any(map(len, comparison.lists.values()))
+    filled = [rows for rows in comparison.lists.values() if len(rows)]
+    found, both = bool(filled), len(filled) > 1
     data, columns = _shown(comparison, table.iloc[top_rows(comparison, _TOP_GENES)])
-    caption = ""
-    if any(column.key == "fold_change" for column in columns) and span_of(comparison.design):
-        caption = f"The fold change is the largest{span_of(comparison.design)}."
-    elif comparison.design and comparison.design.kind == "interaction":
-        caption = f"Genes are higher or lower {comparison.design.contrasts[0].phrase}."
+    caption = _what_changes(comparison.design)
     return Table(
         f"{anchor}-top-table",
-        "The top genes, by significance."
+        "The top genes" + " in each direction" * both + ", by significance."
         if found
         else "The best genes, which all miss the cut-offs.",
         data,
@@ -116,6 +115,22 @@ def _top_table(comparison: Comparison, table: pd.DataFrame, anchor: str) -> Tabl
         caption,
         rank=Rank.KEY if found else Rank.DETAIL,
     )
+
+
+def _what_changes(design: Design | None) -> str:
+    """Say what a gene's change is, where that is not plain."""
+    if design is None or is_slope(design):
+        return ""
+    if design.kind == "interaction":
+        return (
+            "The change is how far a gene's two responses differ: higher means "
+            f"{design.contrasts[0].describe(up=True)}."
+        )
+    if design.kind == "several groups":
+        return "The change is from the lowest group to the highest."
+    if design.kind == "two courses" and not design.signed:
+        return "The change is the widest gap between the two courses, each taken from its start."
+    return "The change is from the start to the time when it is largest." * bool(span_of(design))
 
 
 def _table(comparison: Comparison, table: pd.DataFrame, anchor: str) -> Table:
@@ -126,7 +141,12 @@ def _table(comparison: Comparison, table: pd.DataFrame, anchor: str) -> Table:
         f"{anchor}-gene-table",
         "The genes by significance, with those that pass the cut-offs first.",
         data,
-        [*columns, Column("mean_expression", "Mean", "number", 1), P_VALUE, FALSE_DISCOVERY_RATE],
+        [
+            *columns,
+            Column("mean_expression", "Mean level", "number", 1),
+            P_VALUE,
+            FALSE_DISCOVERY_RATE,
+        ],
     )
 
 

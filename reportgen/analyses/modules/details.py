@@ -20,6 +20,7 @@ from reportgen.wording import count, listing, number, p_clause, percent
 
 Row = dict[Any, Any]
 
+_FLOOR = "Adjusted p comes from shuffles, whose number sets a floor under it."
 _MOST_FIGURES = 40
 _MOST_GENES = 20  # drawn
 _SHOWN = (*TERM_KEYS, *P_KEYS, "log10_adjusted_p_value", "url", "size", "folded")
@@ -94,7 +95,7 @@ def module_details(
             [
                 Paragraph(_describe_module(view, modules.has_levels)),
                 *([_figure(modules, view, prepared, columns)] if i < _MOST_FIGURES else []),
-                *_tables(view),
+                *_tables(view, shuffled=modules.options.correction == "tree"),
             ],
         )
         for i, view in enumerate(views)
@@ -109,7 +110,7 @@ def _figure(modules: Modules, view: ModuleView, prepared: Prepared, columns: Col
         modules.eigengenes[view.module].to_numpy(np.float64),
         columns,
     )
-    genes = "genes" if len(view.genes) <= _MOST_GENES else f"{_MOST_GENES} most central genes"
+    genes = "genes" if len(view.genes) <= _MOST_GENES else f"{_MOST_GENES} most typical genes"
     caption = f"Above, its {genes}. Below, its eigengene: the pattern that its genes share."
     return Figure(view.anchor.lower() + "-genes", f"Module {view.module}.", caption, drawing)
 
@@ -117,9 +118,9 @@ def _figure(modules: Modules, view: ModuleView, prepared: Prepared, columns: Col
 def _describe_module(view: ModuleView, has_levels: bool) -> str:
     row = view.row
     sentences = [
-        f"The genes have a mean correlation of {number(row['mean_correlation'])}, and the "
-        f"eigengene carries {percent(row['explained'])} of their variance. When the samples are "
-        f"resampled, the module keeps {percent(row['stability'])} of them."
+        f"The genes have a mean correlation of {number(row['mean_correlation'])}, and the pattern "
+        f"that they share (the eigengene) carries {percent(row['explained'])} of their variance. "
+        f"When the samples are resampled, the module keeps {percent(row['stability'])} of them."
     ]
     if row["one_sample"]:
         sentences.append(f"The pattern is mostly that of one sample, {row['one_sample']}.")
@@ -141,17 +142,17 @@ def _describe_module(view: ModuleView, has_levels: bool) -> str:
             f"({p_clause(row['level_p_value'])})."
         )
     if row["drivers"]:
-        sentences.append(f"The module {row['drivers']}.")
+        sentences.append(f"The module is rich in {row['drivers']}.")
     if followed := [test for test in view.associations if test["significant"]]:
         sentences.append(
-            f"The eigengene follows {listing(describe(pd.Series(t)) for t in followed)}."
+            f"Its pattern follows {listing(describe(pd.Series(t)) for t in followed)}."
         )
     elif view.associations:
         sentences.append("No association with a variable of the samples is significant.")
     return " ".join(sentences)
 
 
-def _tables(view: ModuleView) -> list[Table]:
+def _tables(view: ModuleView, *, shuffled: bool) -> list[Table]:
     folded = Counter(term["lead"] for term in view.terms)
     terms = [term | {"folded": folded[term["index"]] - 1} for term in view.lead_terms]
     kinds = {
@@ -173,6 +174,7 @@ def _tables(view: ModuleView) -> list[Table]:
             title,
             term_rows(rows),
             columns,
+            _FLOOR * (kind != "drivers" and shuffled),
         )
         for kind, (rows, title, columns) in kinds.items()
         if rows

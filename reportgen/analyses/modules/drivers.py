@@ -23,7 +23,7 @@ from reportgen.stats.hypergeometric import log_tail
 LEAST_FOLD = 2  # over what genes of like level would give
 # What a significant driver needs before a sentence names it.
 _TELLING_FOLD, _FEWEST_GENES, _FEWEST_SHARE = 4, 5, 0.05
-_MOST_SHARE = 0.5  # of a module, before it is said to lie somewhere
+_MOST_SHARE = 0.5  # of a module, before its place on a chromosome is told
 
 
 def find_drivers(
@@ -69,7 +69,7 @@ def find_drivers(
 
 
 def driver_clauses(found: pd.DataFrame, n_groups: int) -> list[str]:
-    """Return for each group "may be driven by E2F", or "" where no driver speaks for it."""
+    """Return for each group "targets of E2F", or "" where no driver speaks for it."""
     share = found["overlap"] / found["list_size"]
     speaks = (share >= _FEWEST_SHARE) & (found["fold_enrichment"] >= _TELLING_FOLD)
     speaks &= (found["source"] != "Position") | (share > _MOST_SHARE)

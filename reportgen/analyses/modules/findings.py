@@ -5,7 +5,7 @@ import pandas as pd
 
 from reportgen.analyses.brevity import two_or_three
 from reportgen.analyses.clinic.analysis import Associations
-from reportgen.analyses.clinic.findings import describe_plainly
+from reportgen.analyses.clinic.findings import plain_link
 from reportgen.analyses.clinic.survival_findings import survival_findings
 from reportgen.analyses.modules.analysis import Modules
 from reportgen.analyses.modules.methods import PER_BRANCH
@@ -96,7 +96,11 @@ def _what_was_found(modules: Modules, clear: pd.DataFrame) -> str:
         text += f" Of these, {count(trends, 'is a broad trend', 'are broad trends')} of many genes."
     rows = clear.to_dict("records")
     if names := [f"{row['module']} ({row['label']})" for row in rows]:
-        start = "It is" if len(table) == 1 else "The clearest " + ("are" if names[1:] else "is")
+        start = (
+            "It is"
+            if len(table) == 1
+            else "The clearest module" + ("s are" if names[1:] else " is")
+        )
         return f"{text} {start} {two_or_three(names, _WORDS_FOR_NAMES)}."
     if table["sound"].any():
         return text
@@ -138,9 +142,9 @@ def _design_finding(modules: Modules, samples: Samples) -> str:
     sentences = []
     if clauses:
         (n, name), *others = clauses
-        which = f"{n:,} of the {len(modules.table):,}"
+        which = f"Of the {len(modules.table):,} modules, {n:,}"
         if n == len(modules.table):
-            which = {1: "It", 2: "Both"}.get(n, "All")
+            which = {1: "It", 2: "Both"}.get(n, f"All {n:,}")
         sentences.append(
             f"{which} mostly {'reflect' if n > 1 else 'reflects'} differences by {name}"
             + "".join(f", and {n:,} by {name}" for n, name in others)
@@ -164,9 +168,9 @@ def _variable_findings(modules: Modules, grid: Associations) -> tuple[list[str],
             return [], [text]
         top = strong.iloc[0]
         clearest = f"{top['against']} ({modules.labels[top['against']]})"
-        clearest += f" follows {describe_plainly(top)}."
+        clearest += f" {plain_link(top)}."
         return [
-            f"Module {clearest}" if n == len(best) == 1 else f"{text} Above all, {clearest}"
+            f"Module {clearest}" if n == len(best) == 1 else f"{text} Most clearly, {clearest}"
         ], []
     if len(tests.tested):
         tested = listing(tests.tested["variable"].unique(), 5, "or")
@@ -182,8 +186,11 @@ def _driver_finding(modules: Modules, clear: pd.DataFrame, most: int) -> list[st
     # The modules whose drivers are best supported, in their own order.
     support = modules.drivers.groupby("module")["log10_p_value"].min()
     table = table[table["module"].isin(support[table["module"]].nsmallest(most).index)]
-    clauses = [f"{row.module} ({row.label}) {row.drivers}" for row in table.itertuples()]
-    return [f"Clues from the genes that they hold: {'; '.join(clauses)}."] * bool(clauses)
+    clauses = [
+        f"{row.module} ({row.label}) {'in' if i else 'is rich in'} {row.drivers}"
+        for i, row in enumerate(table.itertuples())
+    ]
+    return [f"Clues to what may lie behind them: {'; '.join(clauses)}."] * bool(clauses)
 
 
 def cautions(modules: Modules) -> list[str]:
@@ -207,7 +214,7 @@ def how_to_read(modules: Modules) -> str:
             "that does not show that the pathway is active."
         )
     if (table["label_row"] < 0).any():
-        sentences.append("Where no pathway fits, the most central genes give the name.")
+        sentences.append("A module that no pathway fits is named by its most typical genes.")
     if table["broad_trend"].any():
-        sentences.append("A broad trend is a module of hundreds of genes with no one function.")
+        sentences.append("A broad trend has hundreds or thousands of genes, of mixed function.")
     return " ".join(sentences)

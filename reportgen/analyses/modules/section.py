@@ -35,15 +35,17 @@ from reportgen.document import (
 )
 from reportgen.samples import Samples
 from reportgen.study import Prepared
-from reportgen.wording import count, p_clause, shorten
+from reportgen.wording import count, p_clause
 
 MOST_MARKS = 40  # modules in a figure of the HTML page
 _KEY_MARKS, _FEW_MARKS, _KEY_HEIGHT = 12, 8, 260.0
 _FOLLOWING = 3  # places in the key figure for the modules that follow the samples' variables most
 _MOST_DETAILS = MOST_MARKS  # each band has a fold to lead to; the page opens any module as a card
 _MOST_IN_GRID = 24
-_LEVEL_MARK = "†"
-_LEVEL_NOTE = f" {_LEVEL_MARK} May only reflect expression level."
+_DOUBTS = {  # a column of the modules' table: its mark, and what that means
+    "may_reflect_level": ("†", "May be an artefact: genes of like abundance show the same."),
+    "one_sample": ("‡", "Mostly the pattern of one sample."),
+}
 _CELLS = "Columns are samples; red is above a gene's mean and blue below."
 
 
@@ -158,7 +160,8 @@ def _key_modules(modules: Modules, samples: Samples, grid: Associations) -> list
 
 def _notes(shown: Sequence[Mark], n_modules: int) -> str:
     some = f" {len(shown)} of the {n_modules:,} are shown." * (len(shown) < n_modules)
-    return some + _LEVEL_NOTE * any(mark.module.endswith(_LEVEL_MARK) for mark in shown)
+    marks = "".join(mark.module for mark in shown)
+    return some + "".join(f" {sign} {note}" for sign, note in _DOUBTS.values() if sign in marks)
 
 
 def _mark(modules: Modules, view: ModuleView, places: Ints) -> Mark:
@@ -169,12 +172,12 @@ def _mark(modules: Modules, view: ModuleView, places: Ints) -> Mark:
         for term in view.lead_terms[:3]
     ]
     rows = view.gene_rows[np.argsort(places[view.gene_rows])]
-    named = view.row["label_row"] >= 0
+    named, drivers = view.row["label_row"] >= 0, view.row["drivers"]
     return Mark(
-        module=view.module + _LEVEL_MARK * view.row["may_reflect_level"],
+        module=view.module + "".join(sign for key, (sign, _) in _DOUBTS.items() if view.row[key]),
         label=view.label,
-        aside=view.row["central_genes"] if named else view.row["drivers"],
-        tip="\n".join([*lines, f"Most central: {', '.join(view.genes[:5])}"]),
+        aside=view.row["central_genes"] if named else drivers and f"rich in {drivers}",
+        tip="\n".join([*lines, f"Most typical: {', '.join(view.genes[:5])}"]),
         link=view.link,
         rows=rows,
         places=places[rows],
@@ -198,7 +201,7 @@ def _module_table(
         Column("module", "Module", link="link"),
         Column("label", "Name", link="url"),
         Column("size", "Genes", "integer"),
-        Column("genes", "Most central genes"),
+        Column("genes", "Most typical genes"),
         Column("mean_correlation", "Mean r", "number", rank=Rank.DETAIL),
         Column("stability", "Stability", "percent"),
     ]
@@ -210,8 +213,8 @@ def _module_table(
             data["coherence"] = coherence.reindex(keys).to_numpy()
             columns.append(Column("coherence", "Coherence", "number", 0, rank=Rank.DETAIL))
     if (table["drivers"] != "").any():
-        columns.append(Column("drivers", "Clues"))
-        caption += " Clues come from known targets, cell markers and positions among its genes."
+        columns.append(Column("drivers", "Rich in"))
+        caption += " What it is rich in is a clue to its regulator, its cells or its place."
     return Table("module-table", "The modules.", data, columns, caption, rank=rank)
 
 
@@ -220,7 +223,7 @@ def _clinic(modules: Modules, grid: Associations) -> list[Block]:
         return []
     table = modules.table
     names = modules.naming_terms["term_name"].where(table["label_row"] >= 0, table["central_genes"])
-    labels = {m: f"{m} {shorten(name, 40)}" for m, name in zip(table["module"], names, strict=True)}
+    labels = {m: f"{m} {name}" for m, name in zip(table["module"], names, strict=True)}
     caption = f"Each module's main pattern over the samples is tested. {GRID_CAPTION}"
     if len(labels) > _MOST_IN_GRID:
         caption += f" The {_MOST_IN_GRID} modules with the smallest p-values are shown."

@@ -143,7 +143,9 @@ def _colors(study: Study, projection: Projection) -> list[str]:
     samples = study.samples
     ranked = projection.associations.table.sort_values("p_value", kind="stable")
     on_show = ranked["against"].isin(("PC1", "PC2")) & (ranked["kind"] != "survival")
-    followed = list(ranked.loc[on_show & ranked["significant"], "variable"])
+    # What the finding names comes first.
+    followed = [*projection.associations.substantial("PC1")["variable"][:1]]
+    followed += list(ranked.loc[on_show & ranked["significant"], "variable"])
     design = design_columns(study)
     if samples.is_experiment:
         names = [*design, *followed, *samples.batches]

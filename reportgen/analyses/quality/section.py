@@ -65,7 +65,7 @@ def data_section(
         findings=[
             " ".join(filter(None, first)),
             *_depth(prepared),
-            *_components_finding(quality) * (not repeats),
+            *_components_finding(prepared, quality) * (not repeats),
         ],
         blocks=blocks,
         how_to_read=(
@@ -131,6 +131,8 @@ def _handling(study: Study, prepared: Prepared) -> str:
     said = []
     if prepared.standardised:
         said.append("The values are z-scores, which do not show fold changes.")
+    if prepared.scale == "intensity":
+        said.append("The values are intensities: each protein or other molecule is called a gene.")
     if prepared.shift_removed:
         said.append(
             f"The samples differed up to {number(2**prepared.shift_removed, 1)}-fold in overall "
@@ -163,8 +165,8 @@ def _verdict(quality: Quality) -> str:
     return " ".join(sentences)
 
 
-def _components_finding(quality: Quality) -> list[str]:
-    views = {"On the map of the samples": quality.before}
+def _components_finding(prepared: Prepared, quality: Quality) -> list[str]:
+    views = {f"Over {component_genes(prepared, quality.before)}": quality.before}
     if quality.after:
         views = {"Before adjustment": quality.before, "After adjustment": quality.after}
     said = [f"{when}, {text}." for when, view in views.items() if (text := _leading(view))]
@@ -176,7 +178,7 @@ def _leading(projection: Projection) -> str:
     for name, share in zip(("PC1", "PC2"), projection.shares, strict=False):
         for _, row in projection.associations.substantial(name).iterrows():
             evidence = p_clause(row["adjusted_p_value"], "adjusted p")
-            axis = f"{name} ({percent(share)} of the variation)"
+            axis = f"principal component {name[-1]} ({percent(share)} of the variation)"
             return f"{axis} follows {row['variable']} ({evidence})"
     return ""
 

@@ -32,7 +32,7 @@ RARE = "other (rare)"
 NUMBERED = "labels are replaced by numbers"
 POOLED = "rare values are pooled"
 DROPPED = "rare values count as missing"
-BLURRED = "neighbouring numbers are shown as one"
+BLURRED = "each number is merged with those nearest to it"
 
 _MOST_SAMPLES_OF_ONE = 12
 _MOST_SAMPLES_OF_A_NAME = 24

@@ -139,8 +139,8 @@ class Typer:
         for name, change in typed.masked.items():
             by_change.setdefault(change, []).append(name)
         if by_change:
-            changes = (f"{change} in {listing(names, 20)}" for change, names in by_change.items())
-            notes.append(f"What could point to an individual is masked: {'; '.join(changes)}.")
+            changes = (f"in {listing(names, 20)}, {change}" for change, names in by_change.items())
+            notes.append(f"So that nobody can be recognised: {'; '.join(changes)}.")
         if withheld := [name for name, why in typed.unused.items() if why == _TOO_FEW]:
             advice.append(
                 f"The values of {listing(withheld)} could point to one or two people, so they are "
