@@ -148,7 +148,7 @@ def _over_rows(
 
 
 def driver_clause(drivers: pd.DataFrame, most: int = 2) -> str:
-    """Return "genes on chromosome 12q14 and targets of E2F or NFY", or "" for no rows.
+    """Return "genes on chromosome 12q14, and targets of E2F and NFY", or "" for no rows.
 
     `drivers` has `source` and `driver`, best first. Each claim names at most `most` of them.
     """
@@ -157,8 +157,8 @@ def driver_clause(drivers: pd.DataFrame, most: int = 2) -> str:
     for claim in dict.fromkeys(DRIVERS.values()):
         if names := _distinct(drivers["driver"][claims == claim].tolist())[:most]:
             is_band = claim == DRIVERS["Position"] and re.match(r"(\d+|X)[pq]", names[0])
-            clauses.append(f"{claim}{' chromosome' * bool(is_band)} {listing(names, last='or')}")
-    return listing(clauses)
+            clauses.append(f"{claim}{' chromosome' * bool(is_band)} {listing(names)}")
+    return ", and ".join(clauses)
 
 
 def _distinct(names: list[str]) -> list[str]:

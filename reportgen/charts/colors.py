@@ -21,9 +21,11 @@ DOWN = "#2166ac"
 
 # Okabe and Ito's palette. Blue and red come last, since they mean low and high in the heatmaps
 # that levels stand over. The clusters have Paul Tol's muted one.
-_LEVELS = ("#009e73", "#e69f00", "#6b4c9a", "#cc79a7", "#e0d52b", "#56b4e9", "#d55e00", "#0072b2")
-# Dark and pale in turn, which tells neighbours apart without their hues.
-_LEVELS += ("#663300", "#b4e06a", "#004d4d", "#ffc2d1", "#111111", "#c9b8ff", "#a30000", "#a0ebe6")
+_LEVELS = (
+    *("#009e73", "#e69f00", "#6b4c9a", "#cc79a7", "#e0d52b", "#56b4e9", "#d55e00", "#0072b2"),
+    # Then dark and pale in turn, which tells neighbours apart without their hues.
+    *("#663300", "#b4e06a", "#004d4d", "#ffc2d1", "#111111", "#c9b8ff", "#a30000", "#a0ebe6"),
+)
 _CLUSTERS = ("#332288", "#999933", "#882255", "#7a7a7a", "#88ccee", "#cc6677", "#117733", "#ddaa33")
 # From dark to pale, for the variables that find no colours of their own.
 _SHADES = (

@@ -53,7 +53,8 @@ def _of_matrix(plan: Plan) -> str:
 def _of_terms(annotation: Annotation | Skipped, genes: pd.DataFrame) -> str:
     if isinstance(annotation, Skipped):
         return annotation.reason
-    sizes = annotation.terms_of(genes).table["source"].value_counts(sort=False).items()
+    tables = annotation.terms_of(genes).table, annotation.drivers_of(genes).table
+    sizes = pd.concat(tables)["source"].value_counts(sort=False).items()
     return listing((f"{source} ({n:,})" for source, n in sizes), most=20)
 
 

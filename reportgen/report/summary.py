@@ -19,13 +19,13 @@ def summary_section(sections: Sequence[Section], *, ties: Sequence[str] = ()) ->
     if cautions := list(dict.fromkeys(text for part in sections for text in part.cautions)):
         blocks.append(Digest("Cautions", "", _cautions(cautions), tone="caution"))
     told = _findings([part for part in sections if part.findings and part.in_brief])
-    said: set[str] = set()  # several stages may be skipped for one reason
+    last: list[str] = []  # several stages may be skipped for one reason
     for part, findings in told.items():
         if findings:
-            repeats = "skipped" in part.headline and said.issuperset(findings)
+            repeats = "skipped" in part.headline and findings == last
             shown = ["Not run, for the same reason."] if repeats else findings
             blocks.append(Digest(part.title, part.id, shown))
-            said.update(findings)
+            last = findings
     if ties:
         blocks.append(Digest("Together", "modules", ties))
     if untold := [part.title for part, findings in told.items() if not findings]:

@@ -198,7 +198,7 @@ def test_check_says_what_is_compared_and_what_will_be_disclosed(tmp_path):
     text = "\n".join(check_spec(init(tmp_path, columns | {"weight": np.arange(12) * 1.5})))
     assert "KO (6 samples) with WT (6 samples) by genotype, allowing for batch" in text
     assert "  genotype: KO (6) and WT (6)\n" in text
-    assert "  weight: from 0.75 to 14.3; neighbouring numbers are shown as one" in text
+    assert "  weight: from 0.75 to 14.3; each number is merged with those nearest to it" in text
     assert "Nachname (too few people share its values)" in text
 
 
@@ -218,3 +218,10 @@ def test_samples_in_rows_are_declared(tmp_path):
     matrix = write(tmp_path, "m.tsv", matrix_text(["TP53", "ACTB", "CD3D", "ABL1"], "abc"))
     write_spec(matrix, None, tmp_path / "spec.toml")
     assert read_study(load_spec(tmp_path / "spec.toml"))[0].samples.names == list("abc")
+
+
+def test_the_two_files_may_come_in_either_order(tmp_path):
+    spec = init(tmp_path, COHORT)
+    other = spec.with_name("other.toml")
+    write_spec(tmp_path / "s.tsv", tmp_path / "my matrix é.tsv", other)
+    assert other.read_bytes() == spec.read_bytes()

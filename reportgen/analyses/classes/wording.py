@@ -102,8 +102,10 @@ def driver_sentence(found: Classes) -> str:
     sides = list(found.plain_drivers.groupby("side", sort=False))[:2]
     if not sides:
         return ""
-    claims = (f"{driver_clause(rows)} tend to be {found.describe(side)}" for side, rows in sides)
-    return f"Clues to what may lie behind the change, which prove no cause: {'; '.join(claims)}."
+    claims = (
+        f"What is {found.describe(side)} is rich in {driver_clause(rows)}." for side, rows in sides
+    )
+    return f"{' '.join(claims)} That may point to a cause, but does not prove one."
 
 
 def describe_verdicts(found: Classes) -> str:

@@ -1,4 +1,4 @@
-"""What the clusters, their subgroups and the main line have to do with the clinic, in words."""
+"""What the clusters, their subgroups and the main trend have to do with the clinic, in words."""
 
 import re
 from collections.abc import Sequence

@@ -34,7 +34,7 @@ class NullPanel:
 def structure_panels(
     position: pd.Series, cluster: pd.Series, tests: Sequence[NullPanel]
 ) -> Drawing:
-    """Draw the samples along the main line, then each test's statistic among its clouds'."""
+    """Draw the samples along the main trend, then each test's statistic among its clouds'."""
     canvas, step = Canvas(), (WIDTH + 22) / (1 + len(tests))
     width = step - 24
     bins = int(np.clip(len(position) // 2, 10, _BINS))

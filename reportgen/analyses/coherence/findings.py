@@ -49,10 +49,8 @@ def findings(coherence: Coherence, leading: list[int], *, designed: bool) -> lis
         closest = f"The closest correlations are in {two_or_three(names, _WORDS_FOR_NAMES)}."
     text += ", mostly only weakly" * (len(passed) > 1 and 2 * n_strong < len(passed))
     if n_samples < FEW_SAMPLES:
-        return [
-            f"{text}. With {n_samples} samples, this mostly repeats the largest differences between them.",
-            closest,
-        ]
+        why = f"With {n_samples} samples, this mostly repeats the largest differences between them."
+        return [f"{text}. {why}", closest]
     if designed:
         return [f"{text}. Much of this may only repeat the differences between groups.", closest]
     typical = passed[["median_correlation", "random_median_correlation"]].median()

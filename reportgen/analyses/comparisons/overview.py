@@ -90,7 +90,7 @@ def _findings(comparisons: Sequence[Comparison], overlap: pd.DataFrame) -> list[
     alike = overlap["in_both"] * [_question(a) == _question(b) for a, b in pairs]
     row = int((alike if alike.any() else overlap["in_both"]).argmax())
     best, (first, second) = overlap.iloc[row], pairs[row]
-    is_most = len(listed) > 2 and best["in_both"] == overlap["in_both"].max()
+    is_most = len(listed) > 2 and bool(best["in_both"] == overlap["in_both"].max())
     text = (
         f"{quoted(first.name)} ({count(len(listed[first]), 'changed gene')}) and "
         f"{quoted(second.name)} ({len(listed[second]):,}) share {count(best['in_both'], 'gene')}"

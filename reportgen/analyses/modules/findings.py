@@ -190,7 +190,7 @@ def _driver_finding(modules: Modules, clear: pd.DataFrame, most: int) -> list[st
         f"{row.module} ({row.label}) {'in' if i else 'is rich in'} {row.drivers}"
         for i, row in enumerate(table.itertuples())
     ]
-    return [f"Clues to what may lie behind them: {'; '.join(clauses)}."] * bool(clauses)
+    return [f"Clues to what may lie behind the modules: {'; '.join(clauses)}."] * bool(clauses)
 
 
 def cautions(modules: Modules) -> list[str]:

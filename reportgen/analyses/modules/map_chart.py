@@ -33,6 +33,7 @@ _SHORT_TREE = 50.0  # where the cells begin beside a tree of modules
 _ROWS_A_PIXEL = 8  # genes that are averaged; more would look the same
 _WEDGE = 9.0  # the width of the triangle that stands for a module's own tree
 _GAP = 2.5
+_NUMBER, _TRACK_NAMES = 34.0, 200.0  # px for a module's number, and for the names of the tracks
 _THINNEST = 11.0
 _TWO_LINES = 24.0  # px that a name needs to have a line below it
 _PER_DOUBLING = 7.0  # px that a module gains by being twice as large, where there is room
@@ -83,17 +84,19 @@ def compact_heatmap(
     marks = sorted(marks, key=lambda mark: tree.starts[mark.node])
     nodes = np.array([mark.node for mark in marks])
     left = _CELLS_LEFT if are_branches else _SHORT_TREE
-    canvas, top, room = _begin(columns, left, height)
+    # The cells take the room that the names leave.
+    width = max(_CELLS_WIDTH, WIDTH - left - max(map(_name_width, marks)) - 8)
+    canvas, top, room = _begin(columns, left, width, height)
     heights = row_heights(np.array([len(mark.rows) for mark in marks]), room)
     tops = top + np.cumsum(heights + _GAP) - heights - _GAP
-    right = left + _CELLS_WIDTH
+    right = left + width
     for mark, y, thick in zip(marks, tops, heights, strict=True):
-        rows = columns.profiles(values, mark.rows, _CELLS_WIDTH)
+        rows = columns.profiles(values, mark.rows, width)
         bands = average_down(rows, int(thick / 2), 0)
         with canvas.group(tip=mark.tip, link=mark.link):
             # Gives the whole row to the pointer.
             canvas.rect(right, y, WIDTH - right, thick, fill="white")
-            draw_cells(canvas, bands, left, y, _CELLS_WIDTH, thick, RAMP)
+            draw_cells(canvas, bands, left, y, width, thick, RAMP)
             edge, middle = left - 1.5, y + thick / 2
             wedge = f"M{edge - _WEDGE} {middle:.1f}L{edge} {y:.1f}v{thick:.1f}z"
             canvas.path(wedge, "none", RULE)
@@ -105,7 +108,7 @@ def compact_heatmap(
     else:
         x_of = height_scale(0, tree.heights[tree.root], 2, tip_x)
         draw_branches(canvas, tree, tree.root, tips, x_of)
-    return _finish(canvas, columns, left, top, tops[-1] + heights[-1])
+    return _finish(canvas, columns, left, width, top, tops[-1] + heights[-1])
 
 
 def whole_heatmap(
@@ -113,7 +116,7 @@ def whole_heatmap(
 ) -> Drawing:
     """Draw every gene at one scale, with a line from the middle of each module to its name."""
     marks = sorted(marks, key=lambda mark: mark.places[len(mark.places) // 2])
-    canvas, top, _ = _begin(columns, _CELLS_LEFT, 0)
+    canvas, top, _ = _begin(columns, _CELLS_LEFT, _CELLS_WIDTH, 0)
     height = max(260.0, 14.0 * len(marks))
     step, right = height / len(tree_rows), _CELLS_LEFT + _CELLS_WIDTH
     shown = tree_rows[tree.order][:: -(-len(tree_rows) // int(_ROWS_A_PIXEL * height))]
@@ -128,7 +131,7 @@ def whole_heatmap(
             leader = f"M{right + 1} {middle:.1f}h5L{right + 24} {y:.1f}h3"
             canvas.path(leader, MUTED, stroke_width=0.8)
             _draw_name(canvas, mark, right + 30, y, spacing)
-    return _finish(canvas, columns, _CELLS_LEFT, top, top + height)
+    return _finish(canvas, columns, _CELLS_LEFT, _CELLS_WIDTH, top, top + height)
 
 
 def row_heights(sizes: Ints, room: float) -> Floats:
@@ -148,30 +151,41 @@ def _spread(wanted: Floats, spacing: float, low: float, high: float) -> Floats:
     return np.clip(between, low, high - steps.max(initial=0)) + steps
 
 
-def _begin(columns: Columns, left: float, height: float) -> tuple[Canvas, float, float]:
+def _begin(
+    columns: Columns, left: float, width: float, height: float
+) -> tuple[Canvas, float, float]:
     """Draw what stands above the cells. Return the y of the cells, and the room for them."""
     canvas = Canvas()
-    top = max(draw_tracks(canvas, columns.tracks, left, 1, _CELLS_WIDTH, 200) + 2, 27.0)
-    return canvas, top, height - top - _draw_foot(Canvas(), columns, left, 0)
+    top = max(draw_tracks(canvas, columns.tracks, left, 1, width, _TRACK_NAMES) + 2, 27.0)
+    return canvas, top, height - top - _draw_foot(Canvas(), columns, left, width, 0)
 
 
-def _draw_foot(canvas: Canvas, columns: Columns, left: float, y: float) -> float:
+def _draw_foot(canvas: Canvas, columns: Columns, left: float, width: float, y: float) -> float:
     # Under tracks that give their groups, the names of the samples are not worth the room.
     names = () if len(columns.tracks.columns) else columns.names
-    keys = Keys(canvas, draw_column_labels(canvas, names, left, y, _CELLS_WIDTH) + 5)
+    keys = Keys(canvas, draw_column_labels(canvas, names, left, y, width) + 5)
     keys.ramp("z-score", RAMP)
     keys.tracks(columns.tracks)
     return keys.bottom
 
 
-def _finish(canvas: Canvas, columns: Columns, left: float, top: float, bottom: float) -> Drawing:
-    canvas.name_grid((left, top, _CELLS_WIDTH, bottom - top), columns=columns.names)
-    return canvas.drawing(_draw_foot(canvas, columns, left, bottom))
+def _finish(
+    canvas: Canvas, columns: Columns, left: float, width: float, top: float, bottom: float
+) -> Drawing:
+    canvas.name_grid((left, top, width, bottom - top), columns=columns.names)
+    return canvas.drawing(_draw_foot(canvas, columns, left, width, bottom))
+
+
+def _name_width(mark: Mark) -> float:
+    words = max(text_width(mark.label, _NAME), text_width(mark.aside, _SMALL))
+    return max(
+        _NUMBER + words + 12 + text_width(count(len(mark.rows), "gene"), _SMALL), _TRACK_NAMES
+    )
 
 
 def _draw_name(canvas: Canvas, mark: Mark, x: float, y: float, height: float) -> None:
     """Write a module's name and size, on two lines if they are needed and there is room."""
-    left, size = x + 32, count(len(mark.rows), "gene")
+    left, size = x + _NUMBER, count(len(mark.rows), "gene")
     width = WIDTH - left - text_width(size, _SMALL) - 6
     first, rest = mark.label, ""
     if height >= _TWO_LINES - 2 and text_width(first, _NAME) > width:

@@ -56,7 +56,7 @@ def planted():
 def test_the_finding_gives_the_direction_in_words_and_each_link_its_evidence(planted):
     assert re.search(
         r"6 of 6 pathways and gene sets changed \(5% false discovery rate\). Those higher in b "
-        r'than in a include "term 00[0-3]" and "term 00[0-3]"; those lower, "term 005" and',
+        r'than in a include "term 00[0-3]" and "term 00[0-3]"; those lower include "term 005" and',
         planted.findings[0],
     )
     (link,) = blocks(planted)["comparison-1-links"].data.to_dict("records")

@@ -85,7 +85,7 @@ def test_tiny_study_says_too_few_samples_and_never_no_link():
 def test_noise_gives_no_claim_and_no_caution(rng):
     samples = replace(cohort({"batch": rng.choice(["a", "b"], 60)}), technical=("batch",))
     part = Part(samples, frame({"library size": rng.random(60)}))
-    assert part.lesser[0].startswith("No significant link was found between batch and")
+    assert part.lesser[0].startswith("No significant link with batch was found")
     assert not part.remarks.cautions
 
 

@@ -87,7 +87,7 @@ def test_noise_claims_nothing():
     coherence = study.score()
     section = coherence_section(coherence, study.prepared)
     (finding,) = section.findings
-    assert finding.startswith("In none of 60 ")
+    assert finding.startswith("Of 60 pathways and gene sets, none ")
     assert not section.cautions
     assert not [b for b in section.blocks if b.rank is Rank.KEY]
 
@@ -119,5 +119,5 @@ def test_a_term_that_beats_the_random_sets_by_chance_raises_no_caution():
     rng = np.random.default_rng(0)
     study = Made(rng.normal(size=(500, 12)), random_sets(rng, 500, 400))
     section = coherence_section(study.score(random_sets=100), study.prepared)
-    assert section.findings[0].startswith("In none of 400 ")
+    assert section.findings[0].startswith("Of 400 pathways and gene sets, none ")
     assert not section.cautions

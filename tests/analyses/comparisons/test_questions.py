@@ -31,7 +31,9 @@ def test_an_interaction_lists_the_genes_whose_response_differs_and_no_main_effec
     values[20:60, 6:] += 3
     comparison = run(values, FACTORIAL, **TWO_GROUPS | BETWEEN)
     assert set(comparison.lists["up"]) - set(range(60, 1000)) == set(range(20))
-    assert comparison.describe("up") == "higher in y than in x in their change from a to b"
+    assert (
+        comparison.describe("up") == "raised more or lowered less in y than in x, going from a to b"
+    )
     changes = comparison.design.rotate(values).changes[:, 0]
     np.testing.assert_allclose(changes, comparison.statistics["log2_fold_change"])
 

@@ -75,7 +75,9 @@ def test_each_design_opens_with_its_own_compact_figure_and_a_table(figure):
 )
 def test_noise_has_no_key_block_and_says_so(keys):
     _, section = section_of(noise(np.random.default_rng(1), 24, 200), **keys)
-    assert section.findings[0].startswith("No gene is clearly") and not key_blocks(section)
+    assert section.findings[0].startswith(
+        ("No gene is clearly", "No gene clearly")
+    ) and not key_blocks(section)
 
 
 def is_linear(values, places, sign):
@@ -131,7 +133,7 @@ def test_an_average_over_a_factor_that_interacts_is_called_one(figure, warned):
     sections = comparison_sections(
         both, Skipped("Off."), make_prepared(values), SAMPLES, coherence=None
     )
-    warning = "This is an average over cell, which interacts with group."
+    warning = "an average: for some genes the change depends on cell."
     assert sections[0].findings[0].endswith(warning) == warned
     assert warning not in sections[1].findings[0]
 

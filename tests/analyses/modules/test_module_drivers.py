@@ -48,10 +48,10 @@ def test_random_sets_seldom_give_any_module_a_driver():
 @pytest.mark.parametrize(
     ("source", "held", "clause"),
     [
-        ("TF", 20, "may be driven by D0"),
-        ("Position", 40, "lies in D0"),
+        ("TF", 20, "targets of D0"),
+        ("Position", 40, "genes on D0"),
         ("Position", 20, ""),
-        ("CellType", 20, "may come from D0"),
+        ("CellType", 20, "markers of D0"),
         ("CellType", 4, ""),
     ],
 )

@@ -92,7 +92,7 @@ def test_a_variable_that_drives_a_module_is_named_and_one_that_does_not_is_not()
     study = planted()
     age = np.random.default_rng(1).normal(size=30)
     driven = section_of(study, {"dose": study.values[:20].mean(axis=0), "age": age})
-    assert "(T0000) follows dose" in driven.findings[-1]
+    assert "(T0000) rises with dose" in driven.findings[-1]
     assert "age" not in driven.findings[-1]
     assert "module-grid" in figures(driven)
     assert section_of(study, {"age": age}).findings[-1] == (
@@ -154,7 +154,7 @@ def test_a_module_that_may_only_reflect_level_is_not_named_in_the_brief():
     study = planted(genes=1000, groups=2, size=100)
     study.values[:100] += 30
     section = section_of(replace(study))
-    assert "The clearest is M2 (T0001)" in section.findings[0]
+    assert "The clearest module is M2 (T0001)" in section.findings[0]
     assert "T0000" not in section.findings[0]
 
 

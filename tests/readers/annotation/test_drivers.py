@@ -87,16 +87,16 @@ def test_ribosomes_and_division_mark_no_cell_type(best_drivers):
     ("rows", "clause"),
     [
         ([], ""),
-        ([("TF", "E2F"), ("TF", "E2F"), ("miRNA", "miR-1")], "may be driven by E2F or miR-1"),
-        ([("miRNA", "miR-1"), ("miRNA", "miR-124")], "may be driven by miR-1 or miR-124"),
+        ([("TF", "E2F"), ("TF", "E2F"), ("miRNA", "miR-1")], "targets of E2F and miR-1"),
+        ([("miRNA", "miR-1"), ("miRNA", "miR-124")], "targets of miR-1 and miR-124"),
         (
             [("Position", "12q14"), ("Position", "12q"), ("Position", "12q13")],
-            "lies in chromosome 12q14 and 12q13",
+            "genes on chromosome 12q14 and 12q13",
         ),
-        ([("TF", "IRF"), ("TF", "IRF/STAT"), ("TF", "ETS")], "may be driven by IRF/STAT or ETS"),
+        ([("TF", "IRF"), ("TF", "IRF/STAT"), ("TF", "ETS")], "targets of IRF/STAT and ETS"),
         (
             [("CellType", "B cells"), ("Position", "6p")],
-            "lies in chromosome 6p and may come from B cells",
+            "genes on chromosome 6p, and markers of B cells",
         ),
     ],
 )
