@@ -4,7 +4,7 @@ import base64
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cache
 from html import escape
@@ -22,6 +22,8 @@ from reportgen.render.page_data import page_data
 from reportgen.render.print_svg import for_print
 from reportgen.render.printed import printed
 from reportgen.resources import shipped
+
+Plates = Callable[[Figure], dict[str, Any]]  # a figure as the PDF's template takes it
 
 _SCRIPTS = ("base", "data", "names", "tables", "figures", "plots", "cards", "search", "page")
 
@@ -47,42 +49,47 @@ def screen_page(report: Report, lookup: Lookup, figures: Mapping[str, str]) -> s
 
 
 def print_page(report: Report, figures: Mapping[str, str], paper: str) -> str:
-    return _paper_page("pdf", printed(report), _labels(report), figures, paper)
+    return _paper_page("pdf", printed(report), _labels(report), _plates(figures), paper)
 
 
 def brief_pages(report: Report, figures: Mapping[str, str], paper: str) -> list[str]:
     """Return the summary with ever fewer figures, and at last in ever smaller type."""
     summary = report.sections[0]
     tries = [(n, 1.0) for n in range(len(report.brief_figures), -1, -1)]
-    pages = []
+    pages, plates = [], _plates(figures)
     for n, scale in [*tries, (0, 0.85), (0, 0.7)]:
         shown = report.brief_figures[:n]
         brief = replace(report, sections=[replace(summary, blocks=[*summary.blocks, *shown])])
         labels = {figure.id: f"Figure {i}" for i, figure in enumerate(shown, 1)}
-        pages.append(_paper_page("brief", brief, labels, figures, paper, scale))
+        pages.append(_paper_page("brief", brief, labels, plates, paper, scale))
     return pages
+
+
+def _plates(figures: Mapping[str, str]) -> Plates:
+    @cache
+    def plate(figure: Figure) -> dict[str, Any]:
+        # WeasyPrint draws an SVG twice as fast from an <img> as inline.
+        svg, lifted = for_print(figures[figure.id])
+        address = _data_address("image/svg+xml", svg.encode())
+        return {"address": address, "width": svg_size(svg)[0], "labels": lifted}
+
+    return plate
 
 
 def _paper_page(
     template: str,
     report: Report,
     labels: Mapping[str, str],
-    figures: Mapping[str, str],
+    plates: Plates,
     paper: str,
     scale: float = 1,
 ) -> str:
-    def graphic(figure: Figure) -> dict[str, Any]:
-        # WeasyPrint draws an SVG twice as fast from an <img> as inline.
-        svg, lifted = for_print(figures[figure.id])
-        address = _data_address("image/svg+xml", svg.encode())
-        return {"address": address, "width": svg_size(svg)[0], "labels": lifted}
-
     style = _style("print.css") + f"@page {{ size: {paper} }} html {{ font-size: {scale}em }}"
-    return _render(template, "pdf", report, labels=labels, style=Markup(style), graphic=graphic)
+    return _render(template, "pdf", report, labels=labels, style=Markup(style), graphic=plates)
 
 
-def _render(template: str, medium: str, report: Report, **context: Any) -> str:
-    # Macros see the environment's globals, not the variables of the template that imports them.
+@cache
+def _environment() -> Environment:
     environment = Environment(
         loader=FileSystemLoader(shipped("templates")),
         autoescape=True,
@@ -92,7 +99,12 @@ def _render(template: str, medium: str, report: Report, **context: Any) -> str:
     )
     environment.tests["numeric"] = is_numeric
     environment.filters["with_code"] = _with_code
-    environment.globals.update(
+    return environment
+
+
+def _render(template: str, medium: str, report: Report, **context: Any) -> str:
+    page = _environment().get_template(f"{template}.html.j2")
+    return page.render(
         context,
         medium=medium,
         report=report,
@@ -101,7 +113,6 @@ def _render(template: str, medium: str, report: Report, **context: Any) -> str:
         kind=lambda block: type(block).__name__,
         show_table=lambda table: show_table(table, medium),
     )
-    return environment.get_template(f"{template}.html.j2").render()
 
 
 def _with_code(text: str) -> Markup:

@@ -108,7 +108,8 @@ def _name(
         crossed = np.abs(along[:, :, None] - centres[len(dots) :]) < halves[len(dots) :]
         free &= (reaches == 0) | ~crossed.all(axis=3).any(axis=(0, 2))
         if free.any():
-            covered = (np.abs(places[:, None] - others) < half + 1).all(axis=2).sum(axis=1)
+            near = others[(np.abs(others - dot) < 2 * half + 4 + max(_REACH)).all(axis=1)]
+            covered = (np.abs(places[:, None] - near) < half + 1).all(axis=2).sum(axis=1)
             at = np.where(free, 12 * covered + reaches + np.abs(ways).sum(axis=1), np.inf).argmin()
             (x, y), (edge_x, edge_y) = places[at], places[at] - ways[at] * half
             if reaches[at]:
