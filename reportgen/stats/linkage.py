@@ -11,9 +11,11 @@ neighbour, that pair is the closest there is, and merges. If it is a bound, the 
 highest bounds search for new neighbours, in one matrix product.
 
 The searches run in float32 and only nominate neighbours: bounds allow for their rounding, and
-every merge is decided in float64.
+every merge is decided in float64. A listed similarity that is rough, or older than one of its two
+clusters, still serves as a limit, and is worked out only when it could be the best.
 """
 
+import numba
 import numpy as np
 
 from reportgen.arrays import Floats, Ints
@@ -23,8 +25,10 @@ from reportgen.stats.kernel import kernel
 TIE = 1e-13  # similarities this close count as equal
 
 # More neighbours spare searches, which pays where the rows are long.
-_NEIGHBOURS, _MORE_NEIGHBOURS, _LONG_ROW = 12, 28, 400
+_FEWEST_NEIGHBOURS, _MOST_NEIGHBOURS = 8, 64
+_LONG_ROW = 400
 _ROWS = 192  # searched by one matrix product
+_GLANCE = 32  # columns that are tested in one go for any new neighbour
 _COLUMNS = 2048  # of that product at a time, so that it stays in the cache
 _NONE = -2.0  # below any similarity
 
@@ -53,7 +57,7 @@ def average_linkage(
     # Each pair needs one of its two members to have seen it: the later one.
     workers.map(
         lambda block: clusters.search(np.arange(block.start, block.stop), block.stop),
-        blocks(len(rows), _ROWS * (3 if rows.shape[1] >= _LONG_ROW else 1)),
+        blocks(len(rows), _ROWS * (3 if rows.shape[1] >= _LONG_ROW else 1))[::-1],
     )
     before = len(rows)
     while (left := clusters.merge()) > 1:
@@ -95,10 +99,10 @@ class _Clusters:
         self.sizes = np.ones(n)
         self.nodes = np.arange(n)  # each cluster's number in the tree
         self.merged_into = np.arange(n)
-        self.width = _MORE_NEIGHBOURS if n_samples >= _LONG_ROW else _NEIGHBOURS
-        self.neighbours = np.full((n, self.width), -1)
-        self.known = np.zeros((n, self.width))  # the similarity to each, as last worked out
-        self.dates = np.zeros(n, np.int64)  # the number of nodes at that time; 0 if never
+        self.width = int(np.clip(3 * np.sqrt(n_samples), _FEWEST_NEIGHBOURS, _MOST_NEIGHBOURS))
+        self.neighbours = np.zeros((n, self.width), np.int64)
+        self.known = np.zeros((n, self.width))  # the similarity to each, falling
+        self.dates = np.zeros((n, self.width), np.int64)  # the nodes by then; 0 if it is rough
         self.bounds = np.full(n, _NONE)
         self.keys = np.full(n, _NONE)  # never below the true key, and corrected when highest
         # The unmerged clusters stand in the first `n_live` places, ready for a matrix product.
@@ -125,7 +129,8 @@ class _Clusters:
         if len(unclear):
             limits[unclear], found[unclear] = self._search_precisely(places[unclear], stop)
         clusters = self.live[places]
-        self.neighbours[clusters] = np.where(found < 0, -1, self.live[found])[:, :-1]
+        self.neighbours[clusters] = self.live[found[:, :-1]]
+        self.known[clusters] = np.where(found < 0, 4 * _NONE, limits)[:, :-1]
         self.dates[clusters] = 0
         # Set a hair low, so that among ties a listed neighbour goes before a bound.
         self.bounds[clusters] = limits[:, -1] - TIE
@@ -153,7 +158,7 @@ class _Clusters:
             self.means, self.sizes, self.nodes, self.merged_into, self.neighbours, self.bounds,
             self.keys, self.n_live, self.live, self.places, self.rough_means, self.tree, self.sign,
             self.known, self.dates, np.empty(2 * len(self.keys), np.int64),
-            np.empty(2 * self.width, np.int64), np.empty(2 * self.width),
+            np.empty((2, 2 * self.width), np.int64), np.empty(2 * self.width),
         )  # fmt: skip
         return self.n_live
 
@@ -167,20 +172,35 @@ def _no_neighbours(n: int, width: int) -> tuple[Floats, Ints]:
 @kernel
 def _keep_best(similarities: Floats, first: int, own: Ints, best: Floats, found: Ints) -> None:
     """Insert each row's similarities, which start at place `first`, into its sorted list."""
-    width = best.shape[1] - 1
+    width, n_columns = best.shape[1] - 1, similarities.shape[1]
     for row in range(len(similarities)):
         worst = best[row, width]
-        for column in range(similarities.shape[1]):
-            value = similarities[row, column]
-            if value > worst and first + column != own[row]:
-                i = width
-                while i > 0 and best[row, i - 1] < value:
-                    best[row, i] = best[row, i - 1]
-                    found[row, i] = found[row, i - 1]
-                    i -= 1
-                best[row, i] = value
-                found[row, i] = first + column
-                worst = best[row, width]
+        for start in range(0, n_columns, _GLANCE):
+            # With unsigned positions and no branch, the first loop runs on vectors.
+            stop = start + _GLANCE if start + _GLANCE < n_columns else n_columns
+            better = np.uint32(0)
+            for column in range(np.uint64(start), np.uint64(stop)):
+                better |= np.uint32(similarities[row, column] > worst)
+            for place in range(start, stop if better else start):
+                value = similarities[row, np.uint64(place)]
+                if value > worst and first + place != own[row]:
+                    i = width
+                    while i > 0 and best[row, i - 1] < value:
+                        best[row, i] = best[row, i - 1]
+                        found[row, i] = found[row, i - 1]
+                        i -= 1
+                    best[row, i] = value
+                    found[row, i] = first + place
+                    worst = best[row, width]
+
+
+# Only a sum that may be taken in any order runs on vectors. This is compiled into `_merge`.
+@numba.njit(fastmath={"reassoc", "contract"}, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+def _dot(a: Floats, b: Floats) -> float:
+    total = 0.0
+    for i in range(len(a)):
+        total += a[i] * b[i]
+    return total
 
 
 @kernel
@@ -200,38 +220,31 @@ def _merge(
     while n_live > 1:
         count = 0
         for i in range(width if b < 0 else 2 * width):
-            other = neighbours[a if i < width else b, i % width]
-            while other >= 0 and merged_into[other] != other:
+            entry = a if i < width else b, i % width
+            other, value, date = neighbours[entry], known[entry], dates[entry]
+            if value < bounds[a] - TIE:
+                continue
+            while merged_into[other] != other:
                 merged_into[other] = merged_into[merged_into[other]]
                 other = merged_into[other]
+            repeated = other == a
             for j in range(count):
-                if listed[j] == other:
-                    other = -1
-            if other < 0 or other == a:
+                repeated |= listed[0, j] == other
+            if repeated:
                 continue
-            # A similarity still holds if both clusters are older than it.
-            if nodes[a] < dates[a] and nodes[other] < dates[a] and other == neighbours[a, i]:
-                value = known[a, i]
-            else:
-                # Four sums at once, since each addition must wait for the one before.
-                v0 = v1 = v2 = v3 = 0.0
-                for quarter in range(n_samples // 4):
-                    v0 += means[a, 4 * quarter] * means[other, 4 * quarter]
-                    v1 += means[a, 4 * quarter + 1] * means[other, 4 * quarter + 1]
-                    v2 += means[a, 4 * quarter + 2] * means[other, 4 * quarter + 2]
-                    v3 += means[a, 4 * quarter + 3] * means[other, 4 * quarter + 3]
-                for s in range(n_samples - n_samples % 4, n_samples):
-                    v0 += means[a, s] * means[other, s]
-                value = sign * (v0 + v1 + v2 + v3)
+            is_limit = date <= nodes[a] or date <= nodes[other]
+            if is_limit and (b >= 0 or count == 0 or value >= similarities[0]):
+                value, date = sign * _dot(means[a], means[other]), 2 * n - n_live
             j = count
             while j > 0 and similarities[j - 1] < value:
-                similarities[j], listed[j] = similarities[j - 1], listed[j - 1]
+                similarities[j] = similarities[j - 1]
+                listed[0, j], listed[1, j] = listed[0, j - 1], listed[1, j - 1]
                 j -= 1
-            similarities[j], listed[j] = value, other
+            similarities[j], listed[0, j], listed[1, j] = value, other, date
             count += 1
         for i in range(width):
-            neighbours[a, i], known[a, i] = listed[i] if i < count else -1, similarities[i]
-        dates[a] = 2 * n - n_live
+            known[a, i] = similarities[i] if i < count else 4 * _NONE
+            neighbours[a, i], dates[a, i] = listed[0, i], listed[1, i]
         if count > width and similarities[width] > bounds[a]:
             bounds[a] = similarities[width]
         best = similarities[0] if count else 2 * _NONE
@@ -246,7 +259,7 @@ def _merge(
                 break
             a, b = winners[1], -1
             continue
-        b = listed[0]
+        b = listed[0, 0]
         step = n - n_live
         sizes[a] += sizes[b]
         tree[step, 0], tree[step, 1] = nodes[a], nodes[b]
@@ -256,10 +269,12 @@ def _merge(
             bounds[a] = bounds[b]
         n_live -= 1
         share = sizes[b] / sizes[a]
+        kept, freed = places[a], places[b]
         for s in range(n_samples):
             means[a, s] += share * (means[b, s] - means[a, s])
-            rough_means[places[a], s] = means[a, s]
-            rough_means[places[b], s] = rough_means[n_live, s]
-        live[places[b]] = live[n_live]
-        places[live[n_live]] = places[b]
+            rough_means[kept, s] = means[a, s]
+        for s in range(n_samples):
+            rough_means[freed, s] = rough_means[n_live, s]
+        live[freed] = live[n_live]
+        places[live[n_live]] = freed
     return n_live
