@@ -18,7 +18,7 @@ from reportgen.stats.kernel import kernel
 _ANCHORS = 200  # points whose distances give the silhouette
 _MOST_SWEEPS = 30  # through the points, moving them between clusters
 _CELLS_AT_ONCE = 200_000  # of distances and members: they then stay in the cache
-_WINDOW = 32  # points whose distances to the centroids are measured together
+_WINDOW = 128  # points whose distances to the centroids are measured together
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +55,7 @@ def merged_levels(clouds: Floats, most: int) -> Levels:
     most = min(most, max(2, n // smallest))
     labels = np.zeros((n_clouds, most + 1, n), np.int64)
     explained = np.full((n_clouds, most + 1), -1.0)
-    columns, squares = points.transpose(0, 2, 1).copy(), np.empty((most, n))
+    columns, scratch = points.transpose(0, 2, 1).copy(), np.empty((most + 2, _WINDOW))
     for start in starts:
         counts = start.max(axis=1) + 1
         members = 1.0 * (start[:, None] == np.arange(counts.max())[:, None])
@@ -63,7 +63,7 @@ def merged_levels(clouds: Floats, most: int) -> Levels:
         centroids = members @ points / np.maximum(sizes, 1)[..., None]
         for i in np.flatnonzero(sizes[:, 0]):
             state = start[i], centroids[i], sizes[i, : counts[i]]
-            _merge_upward(columns[i], *state, smallest, labels[i], explained[i], squares)
+            _merge_upward(columns[i], *state, smallest, labels[i], explained[i], scratch)
     as_given = np.take_along_axis(labels[:, 2:], np.argsort(order)[:, None], axis=2)
     return Levels(as_given, np.where(explained < 0, np.nan, explained)[:, 2:])
 
@@ -111,40 +111,54 @@ def _merge_upward(
     smallest: int,
     levels: Ints,
     explained: Floats,
-    squares: Floats,
+    costs: Floats,
 ) -> None:
-    """Put in row k of `levels` the partition into k clusters, if it explains more than is there."""
+    """Put in row k of `levels` the partition into k clusters, if it explains more than is there.
+
+    For a window of points, `costs` holds what each would add to the sum of squares of each other
+    cluster. Two more rows hold what it adds to its own, and the least of the others.
+    """
     n_axes, n = columns.shape
+    own, best = len(costs) - 2, len(costs) - 1
     for k in range(len(sizes), 1, -1):
         # The points are settled once all of them in a row have stayed.
-        visits, stayed = 0, 0 if k < len(levels) else n
-        i = measured = old = new = n - n  # a literal 0 would compile `measure` again
-        while stayed < n and visits < _MOST_SWEEPS * n:
-            # Distances are measured for each new window, and again where a centroid has moved.
-            # Numba is slow to compile `in`.
-            fresh = i % _WINDOW == 0
-            if fresh:
-                measured = i + _WINDOW if i + _WINDOW < n else n
-            for other in range(k if fresh or new != old else 0):
-                if fresh or other == old or other == new:  # noqa: SIM109
-                    measure(columns, i, measured, centroids, other, squares, other)
-            old = new = labels[i]
-            if sizes[old] > 1:
-                least = squares[old, i] * sizes[old] / (sizes[old] - 1)
-                for other in range(k):
-                    cost = squares[other, i] * sizes[other] / (sizes[other] + 1)
-                    if cost < least and other != old:
-                        least, new = cost, other
-            visits, stayed = visits + 1, stayed + 1
-            if new != old:
-                labels[i], stayed = new, 0
-                sizes[old] -= 1
-                sizes[new] += 1
-                for axis in range(n_axes):
-                    at = columns[axis, i]
-                    centroids[old, axis] -= (at - centroids[old, axis]) / sizes[old]
-                    centroids[new, axis] += (at - centroids[new, axis]) / sizes[new]
-            i = i + 1 if i + 1 < n else 0
+        sweeps, stayed = 0, 0 if k < len(levels) else n
+        i = old = new = 0
+        while stayed < n and sweeps < _MOST_SWEEPS:
+            first = i - i % _WINDOW
+            width = _WINDOW if first + _WINDOW < n else n - first
+            for j in range(width):
+                costs[best, j] = np.inf
+            for a in range(k):
+                # Numba is slow to compile `in`.
+                if i == first or a == old or a == new:  # noqa: SIM109
+                    measure(columns, first, width, centroids, a, costs, a)
+                    joining = sizes[a] / (sizes[a] + 1)
+                    leaving = sizes[a] / (sizes[a] - 1) if sizes[a] > 1 else 0.0
+                    for j in range(width):
+                        square, held = costs[a, j], costs[own, j]
+                        inside = labels[np.uint64(first + j)] == a
+                        costs[own, j] = square * leaving if inside else held
+                        costs[a, j] = np.inf if inside else square * joining
+                for j in range(width):
+                    cost, least = costs[a, j], costs[best, j]
+                    costs[best, j] = cost if cost < least else least
+            for j in range(i - first, width):
+                i, stayed = i + 1, stayed + 1
+                if costs[best, j] < costs[own, j]:
+                    old, new, stayed = labels[i - 1], 0, 0
+                    while costs[new, j] > costs[best, j]:
+                        new += 1
+                    labels[i - 1] = new
+                    sizes[old] -= 1
+                    sizes[new] += 1
+                    for axis in range(n_axes):
+                        at = columns[axis, i - 1]
+                        centroids[old, axis] -= (at - centroids[old, axis]) / sizes[old]
+                        centroids[new, axis] += (at - centroids[new, axis]) / sizes[new]
+                    break
+            if i == n:
+                i, sweeps = 0, sweeps + 1
 
         small, between = -1, 0.0
         for a in range(k):

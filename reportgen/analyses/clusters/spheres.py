@@ -60,17 +60,16 @@ def stacked_squares(first: Floats, second: Floats) -> Floats:
 
 @kernel
 def measure(
-    columns: Floats, start: int, stop: int, centres: Floats, row: int, squares: Floats, into: int
+    columns: Floats, first: int, n: int, centres: Floats, row: int, squares: Floats, into: int
 ) -> None:
-    """Write in row `into` of `squares` how far some points lie from one of the centres."""
-    # Unsigned positions cannot count from the end, which lets the loops run on vectors.
-    first, last = np.uint64(start), np.uint64(stop)
-    for i in range(first, last):
+    """Write in row `into` of `squares` how far `n` points from `first` on lie from one centre."""
+    for i in range(n):
         squares[into, i] = 0.0
     for axis in range(len(columns)):
         at = centres[row, axis]
-        for i in range(first, last):
-            step = columns[axis, i] - at
+        for i in range(n):
+            # An unsigned position cannot count from the end, which lets the loop run on vectors.
+            step = columns[axis, np.uint64(first + i)] - at
             squares[into, i] += step * step
 
 
