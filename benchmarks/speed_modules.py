@@ -78,7 +78,8 @@ def _beside_peers(kind: str, values: Floats) -> Iterator[Timing]:
 
 def sample_tree() -> tuple[Prepared, Terms, Tree]:
     plan, options = sample_study(), ModuleOptions()
-    tree = gene_tree(gene_profiles(plan.prepared, options), options)
+    rows = np.flatnonzero(~plan.prepared.often_missing)
+    tree = gene_tree(gene_profiles(plan.prepared, options, rows), options)
     return plan.prepared, annotation_of(plan)[1], tree
 
 

@@ -119,7 +119,9 @@ class _Stages:
     def quality(self) -> Quality:
         plan = self._plan
         rng = self._stream("quality")
-        return assess_quality(plan.study, plan.prepared, self.adjusted, rng=rng)
+        return assess_quality(
+            plan.study, plan.prepared, self.adjusted, rng=rng, workers=self._workers
+        )
 
     def sample_clusters(self) -> tuple[SampleClusters | Skipped, Associations]:
         if not self._spec.sample_clusters.enabled:

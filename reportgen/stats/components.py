@@ -6,7 +6,8 @@ import numpy as np
 from scipy import linalg
 
 from reportgen.arrays import Floats, Ints
-from reportgen.stats.rows import by_rows, sums_of_squares
+from reportgen.parallel import blocks
+from reportgen.stats.rows import ROWS_AT_ONCE, by_rows, sums_of_squares
 
 # A component with a smaller share of the variance is rounding error.
 _NEGLIGIBLE = 1e-12
@@ -27,10 +28,11 @@ def most_variable(matrix: Floats, n: int, *, standardised: bool = False) -> Ints
     all others are returned. That choice sharpens any pattern, so a test should take every row.
     """
     if standardised and len(matrix) < matrix.shape[1]:
-        scores = by_rows(matrix, lambda rows: sums_of_squares(rows @ matrix.T))
+        scores = sums_of_squares(matrix @ matrix.T)
     elif standardised:
         products = matrix.T @ matrix
-        scores = by_rows(matrix, lambda rows: np.einsum("ij,ij->i", rows @ products, rows))
+        pieces = (matrix[block] for block in blocks(len(matrix), ROWS_AT_ONCE))
+        scores = np.concatenate([np.vecdot(rows @ products, rows) for rows in pieces])
     else:
         scores = by_rows(matrix, lambda rows: rows.var(axis=1))
     return np.sort(np.argsort(-scores, kind="stable")[:n])

@@ -15,7 +15,6 @@ every merge is decided in float64. A listed similarity that is rough, or older t
 clusters, still serves as a limit, and is worked out only when it could be the best.
 """
 
-import numba
 import numpy as np
 
 from reportgen.arrays import Floats, Ints
@@ -159,6 +158,7 @@ class _Clusters:
             self.keys, self.n_live, self.live, self.places, self.rough_means, self.tree, self.sign,
             self.known, self.dates, np.empty(2 * len(self.keys), np.int64),
             np.empty((2, 2 * self.width), np.int64), np.empty(2 * self.width),
+            np.empty(self.means.shape[1]),
         )  # fmt: skip
         return self.n_live
 
@@ -194,20 +194,12 @@ def _keep_best(similarities: Floats, first: int, own: Ints, best: Floats, found:
                     worst = best[row, width]
 
 
-# Only a sum that may be taken in any order runs on vectors. This is compiled into `_merge`.
-@numba.njit(fastmath={"reassoc", "contract"}, no_cpython_wrapper=True, no_cfunc_wrapper=True)
-def _dot(a: Floats, b: Floats) -> float:
-    total = 0.0
-    for i in range(len(a)):
-        total += a[i] * b[i]
-    return total
-
-
 @kernel
 def _merge(
     means: Floats, sizes: Floats, nodes: Ints, merged_into: Ints, neighbours: Ints, bounds: Floats,
     keys: Floats, n_live: int, live: Ints, places: Ints, rough_means: Floats, tree: Floats,
     sign: float, known: Floats, dates: Ints, winners: Ints, listed: Ints, similarities: Floats,
+    products: Floats,
 ) -> int:  # fmt: skip
     n, n_samples = means.shape
     width = neighbours.shape[1]
@@ -234,7 +226,16 @@ def _merge(
                 continue
             is_limit = date <= nodes[a] or date <= nodes[other]
             if is_limit and (b >= 0 or count == 0 or value >= similarities[0]):
-                value, date = sign * _dot(means[a], means[other]), 2 * n - n_live
+                # A running sum could not use vectors, so the products are folded in half instead.
+                for s in range(n_samples):
+                    products[s] = means[a, s] * means[other, s]
+                terms = n_samples
+                while terms > 1:
+                    half = terms // 2
+                    terms -= half
+                    for s in range(half):
+                        products[s] += products[np.uint64(terms + s)]
+                value, date = sign * products[0], 2 * n - n_live
             j = count
             while j > 0 and similarities[j - 1] < value:
                 similarities[j] = similarities[j - 1]

@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
-from reportgen.arrays import Floats
-from reportgen.parallel import blocks
+from reportgen.arrays import Floats, Ints
+from reportgen.parallel import SERIAL, Workers, blocks
 
 ROWS_AT_ONCE = 1024  # keeps temporary arrays small
-_VALUES_AT_ONCE = 2**21
+_VALUES_AT_ONCE = 2**18
 
 
 def row_blocks(values: Floats) -> list[slice]:
@@ -23,9 +24,28 @@ def each_column(values: Floats) -> Iterator[Floats]:
         yield from values[:, piece].T.copy()
 
 
-def by_rows(values: Floats, summary: Callable[[Floats], Any]) -> np.ndarray:
+def by_rows(
+    values: Floats, summary: Callable[[Floats], Any], workers: Workers = SERIAL
+) -> np.ndarray:
     """Summarise each row, a block at a time."""
-    return np.concatenate([summary(values[block]) for block in row_blocks(values)])
+    return np.concatenate(workers.map(lambda block: summary(values[block]), row_blocks(values)))
+
+
+def convert_rows(
+    values: Floats,
+    rows: Ints,
+    convert: Callable[[Floats], Floats],
+    dtype: DTypeLike,
+    workers: Workers = SERIAL,
+) -> Floats:
+    """Return `convert` of some rows, which keeps their length, with no other large array."""
+    result = np.empty((len(rows), values.shape[1]), dtype)
+
+    def fill(block: slice) -> None:
+        result[block] = convert(values[rows[block]])
+
+    workers.map(fill, row_blocks(result))
+    return result
 
 
 def mean_present(values: Floats, axis: int) -> Floats:
@@ -67,6 +87,14 @@ def unit_rows(values: Floats) -> Floats:
     lengths = np.sqrt(sums_of_squares(centred))[:, None]
     centred /= np.where(lengths > 1e-12 * np.abs(means), lengths, np.inf)
     return centred
+
+
+def dot_products(few: Floats, many: Floats, workers: Workers = SERIAL) -> Floats:
+    """Return `few @ many.T`, shared out by rows of `many`."""
+    result = np.empty((len(few), len(many)), np.result_type(few, many))
+    pieces = blocks(len(many), 4 * ROWS_AT_ONCE)
+    workers.map(lambda piece: np.matmul(few, many[piece].T, out=result[:, piece]), pieces)
+    return result
 
 
 def squared_distances(points: Floats, others: Floats) -> Floats:

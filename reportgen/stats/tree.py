@@ -56,11 +56,12 @@ class Tree:
 
     def first_disjoint(self, nodes: Ints) -> Ints:
         """Return each of `nodes` in turn, unless an ancestor or a descendant came before."""
-        taken = np.zeros(len(self.order), bool)
+        taken = bytearray(len(self.order))
         accepted = []
-        for node in nodes:
-            if not taken[self.span(node)].any():
-                taken[self.span(node)] = True
+        starts, sizes = self.starts[nodes].tolist(), self.sizes[nodes].tolist()
+        for node, start, size in zip(nodes, starts, sizes, strict=True):
+            if taken.find(1, start, start + size) < 0:
+                taken[start : start + size] = b"\1" * size
                 accepted.append(node)
         return np.array(accepted, np.int64)
 

@@ -14,13 +14,13 @@ from reportgen.analyses.coherence.set_correlations import correlate_sets
 from reportgen.analyses.enrichment import describe_terms
 from reportgen.analyses.expression_level import level_bins
 from reportgen.annotation import Terms
-from reportgen.arrays import Bools, Floats, Ints
-from reportgen.parallel import SERIAL, Workers, blocks
+from reportgen.arrays import Floats, Ints
+from reportgen.parallel import SERIAL, Workers
 from reportgen.remarks import Skipped
 from reportgen.spec.coherence import CoherenceOptions
 from reportgen.stats.corrections import adjust
 from reportgen.stats.groups import indicators
-from reportgen.stats.rows import ROWS_AT_ONCE, unit_rows
+from reportgen.stats.rows import convert_rows, sums_of_squares, unit_rows
 from reportgen.stats.tails import drawn_p
 from reportgen.study import Prepared
 from reportgen.wording import count
@@ -99,7 +99,9 @@ def score_coherence(
         )
     rows = pd.Index(matrix.genes["gene"]).get_indexer(prepared.genes["gene"])
     rows[matrix.often_missing[rows]] = -1
-    profiles, usable = _unit_profiles(matrix.filled, rows)
+    profiles = convert_rows(matrix.filled, rows, unit_rows, np.float32, workers)
+    profiles[rows < 0] = 0
+    usable = sums_of_squares(profiles) > 0
     background = usable & (terms.annotated | (options.background == "all"))
     membership = sparse.csr_array(terms.membership.multiply(usable))
     membership.eliminate_zeros()
@@ -115,7 +117,12 @@ def score_coherence(
     published = options.method == "published"
     drawn = sizes if published else np.minimum(sizes, LARGEST_DRAWN)
     null, pairs = random_set_medians(
-        profiles[background], np.unique(drawn), options.random_sets, rng=rng, workers=workers
+        profiles,
+        np.flatnonzero(background),
+        np.unique(drawn),
+        options.random_sets,
+        rng=rng,
+        workers=workers,
     )
     n_levels = 1
     if published:
@@ -157,15 +164,6 @@ def score_coherence(
         reference is not None,
         None if table["significant"].any() else _shortfall(p_value, beyond, options),
     )
-
-
-def _unit_profiles(values: Floats, rows: Ints) -> tuple[Floats, Bools]:
-    """Return `rows` of `values` centred and of length 1, and which of them exist and vary."""
-    profiles = np.empty((len(rows), values.shape[1]), np.float32)
-    for block in blocks(len(rows), ROWS_AT_ONCE):
-        profiles[block] = unit_rows(values[rows[block]])
-    profiles[rows < 0] = 0
-    return profiles, np.count_nonzero(profiles, axis=1) > 0
 
 
 def _rank_among(null: Floats, sizes: Ints, medians: Floats) -> tuple[Ints, Floats, Floats]:

@@ -105,19 +105,22 @@ def _variances(tally: Floats, bins: Ints, bin_sizes: Ints, mixes: Floats | Ints)
     shares = tally[..., :-1].transpose(2, 0, 1) / seen  # cuts x genes x levels
     # Measuring each share on some of the partners adds this much to its variance.
     noise = shares * (1 - shares) * (1 - seen / bin_sizes) / np.maximum(seen - 1, 1)
-    mixes = mixes.astype(np.float32)
+    counts = np.array(mixes.T, np.float32, order="C")  # levels x terms, so that loops are long
     of_genes = np.zeros((len(shares), len(mixes)))
     of_pairs = np.zeros((len(shares), n_bins, n_bins))
     for level in range(n_bins):
-        means = shares[:, bins == level].mean(axis=1, keepdims=True)
-        apart = shares[:, bins == level] - means
+        own = bins == level
+        means = shares[:, own].mean(axis=1, keepdims=True)
+        apart = shares[:, own] - means
         covariance = apart.transpose(0, 2, 1) @ apart / apart.shape[1]
-        covariance -= noise[:, bins == level].mean(axis=1)[:, None] * np.eye(n_bins)
-        others = mixes - (np.arange(n_bins) == level)
-        drawn = mixes[:, level] * np.maximum(1 - mixes[:, level] / bin_sizes[level], 0)
-        of_genes += drawn * np.vecdot(others @ covariance.astype(np.float32), others)
+        covariance -= noise[:, own].mean(axis=1)[:, None] * np.eye(n_bins)
+        others = counts - (np.arange(n_bins) == level)[:, None]
+        drawn = counts[level] * np.maximum(1 - counts[level] / bin_sizes[level], 0)
+        for total, of_cut in zip(of_genes, covariance.astype(np.float32), strict=True):
+            total += drawn * np.einsum("lt,lt->t", of_cut @ others, others)
         of_pairs[:, level] = (means * (1 - means))[:, 0] - 2 * covariance.diagonal(axis1=1, axis2=2)
-    paired = np.vecdot(mixes @ of_pairs, mixes) - of_pairs.diagonal(axis1=1, axis2=2) @ mixes.T
+    paired = np.einsum("clt,lt->ct", of_pairs @ counts, counts)
+    paired -= of_pairs.diagonal(axis1=1, axis2=2) @ counts
     sizes = mixes.sum(axis=1, dtype=float)
     total = np.maximum(of_genes, 0) + np.maximum(paired / 2, _LEAST_SHARE)
     return (total / np.square(sizes * (sizes - 1) / 2)).T

@@ -66,7 +66,13 @@ class PairSample:
 
 
 def random_set_medians(
-    unit: Floats, sizes: Ints, draws: int, *, rng: np.random.Generator, workers: Workers = SERIAL
+    unit: Floats,
+    rows: Ints,
+    sizes: Ints,
+    draws: int,
+    *,
+    rng: np.random.Generator,
+    workers: Workers = SERIAL,
 ) -> tuple[Floats, PairSample]:
     """Return the median pairwise correlation of `draws` random sets of each size, and some pairs.
 
@@ -74,6 +80,8 @@ def random_set_medians(
     ----------
     unit
         Genes x samples, float32; each row centred and of length one.
+    rows
+        The genes to draw from. The sample of pairs numbers them by their places here.
     sizes
         Rising, from 2 to the number of genes, and at most half of `LARGEST_CIRCLE`.
 
@@ -83,14 +91,14 @@ def random_set_medians(
     onto several circles, which share the draws equally.
     """
     largest = min(max(_CIRCLE_PER_GENE * int(sizes[-1]), SMALL_CIRCLE), LARGEST_CIRCLE)
-    order = rng.permutation(len(unit))
-    circles = np.array_split(order, -(-len(unit) // largest))
-    cells = _first_cells(unit[order[:_GRID_GENES]])
+    order = rng.permutation(len(rows))
+    circles = np.array_split(order, -(-len(rows) // largest))
+    cells = _first_cells(unit[rows[order[:_GRID_GENES]]])
     medians = np.empty((len(sizes), draws), np.float32)
     depth = min(_PARTNERS, len(circles[-1]) // 2)
-    partners, codes = np.empty((depth, len(unit)), np.int32), np.empty((depth, len(unit)), np.int16)
+    partners, codes = np.empty((depth, len(rows)), np.int32), np.empty((depth, len(rows)), np.int16)
     for genes, share in zip(circles, np.array_split(medians, len(circles), axis=1), strict=True):
-        circle = _code_circle(unit[genes], cells, workers)
+        circle = _code_circle(unit[rows[genes]], cells, workers)
         _fill_medians(circle, sizes, share, rng, workers)
         partners[:, genes] = sliding_window_view(np.r_[genes, genes], len(genes))[1 : 1 + depth]
         codes[:, genes], edges = circle.codes[1 : 1 + depth, : len(genes)], circle.edges
@@ -162,9 +170,8 @@ def _turn_circle(circle: _Circle, sizes: Ints, medians: Floats, rng: np.random.G
     tier are laid across the medians that ended the tier before.
     """
     turns, largest = medians.shape[1], int(sizes[-1])
-    starts = np.empty(largest * (largest - 1) // 2, np.uint32)
     places = rng.choice(circle.n_genes, largest, replace=False)
-    _locate_pairs(places, circle.n_genes, circle.codes.shape[1], starts)
+    starts = _locate_pairs(places, circle.n_genes, circle.codes.shape[1])
     offsets = rng.random(size=(turns,))
     tops = [largest]
     while tops[0] > _FIRST_TIER:
@@ -201,18 +208,17 @@ def _cuts_across(medians: Floats, edges: Floats, most: int) -> Ints:
     return np.unique(np.clip(codes + _LOWEST, _LOWEST + 1, _HIGHEST))
 
 
-@kernel
-def _locate_pairs(places: Ints, n_genes: int, row_length: int, starts: Ints) -> None:
-    """Find where each pair's run of codes begins. The pairs of the first k places come first."""
-    pair = 0
-    for later in range(len(places)):
-        for earlier in range(later):
-            place = places[later]
-            distance = (places[earlier] - place + n_genes) % n_genes
-            if 2 * distance > n_genes:
-                place, distance = places[earlier], n_genes - distance
-            starts[pair] = distance * row_length + place
-            pair += 1
+def _locate_pairs(places: Ints, n_genes: int, row_length: int) -> Ints:
+    """Return where each pair's run of codes begins. The pairs of the first k places come first."""
+    starts = np.empty(len(places) * (len(places) - 1) // 2, np.uint32)
+    for block in blocks(len(places), _STRIP):
+        later, earlier = places[block, None], places[: block.stop]
+        ahead = (earlier - later) % n_genes
+        onward, back = ahead * row_length + later, (n_genes - ahead) * row_length + earlier
+        is_pair = np.tri(len(later), len(earlier), block.start - 1, bool)
+        first, last = (k * (k - 1) // 2 for k in (block.start, block.stop))
+        starts[first:last] = np.where(2 * ahead > n_genes, back, onward)[is_pair]
+    return starts
 
 
 @kernel

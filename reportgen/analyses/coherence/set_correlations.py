@@ -37,10 +37,10 @@ def correlate_sets(
         for batch in blocks(len(sets), at_once):
             rows = sets[batch]
             entries = membership.indptr[rows, None] + np.arange(size)
-            summary = _summarise(unit[membership.indices[entries]], upper)
+            summary = _summarise(unit.take(membership.indices[entries], axis=0), upper)
             result.median[rows], result.sd[rows], result.members[entries] = summary
 
-    workers.map(summarise, np.unique(sizes).tolist())
+    workers.map(summarise, np.unique(sizes)[::-1].tolist())
     return result
 
 

@@ -8,6 +8,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from numpy.typing import DTypeLike
 from scipy import sparse
 
 from reportgen.analyses.expression_level import level_bins
@@ -41,7 +42,7 @@ from reportgen.parallel import SERIAL, Workers
 from reportgen.remarks import Skipped
 from reportgen.spec.modules import ModuleOptions
 from reportgen.stats.linkage import absolute_linkage, average_linkage
-from reportgen.stats.rows import unit_rows
+from reportgen.stats.rows import convert_rows, unit_rows
 from reportgen.stats.spearman import unit_ranks
 from reportgen.stats.tree import Tree, lay_out
 from reportgen.study import Prepared
@@ -157,9 +158,10 @@ def find_modules(
         return Skipped(f"Correlating genes takes at least {_FEWEST_SAMPLES} samples.")
     if len(rows) <= options.min_size:
         return Skipped(f"With {count(len(rows), 'gene')}, there are too few to look for modules.")
-    # The tree uses its profiles up; making them twice spares a copy of the matrix at its peak.
-    tree = gene_tree(gene_profiles(prepared, options), options, workers)
-    profiles = gene_profiles(prepared, options)
+    # The tree uses its profiles up. Later, only those of the modules' genes must be as exact.
+    profiles_of = partial(gene_profiles, prepared, options)
+    tree = gene_tree(profiles_of(rows, workers=workers), options, workers)
+    profiles = profiles_of(rows, np.float32, workers)
     terms, drivers = _over(terms, rows), _over(drivers, rows)
     branches = Branches(tree, terms, options)
     searchable = bool(len(branches.tested) and len(branches.nodes))
@@ -171,7 +173,9 @@ def find_modules(
 
     chooser = Chooser(profiles, draw_resamples(n_samples, rng), options, rng, workers)
     choice, nodes, hits = _choose(chooser, branches, found, options)
-    shapes = [find_shape(profiles, genes) for genes in choice.groups]
+    shapes = workers.map(
+        lambda genes: find_shape(profiles_of(rows[genes]), genes), map(np.sort, choice.groups)
+    )
     table = rank_groups(shapes, hits, terms, options).assign(
         stability=pd.Series(choice.stability), tightness_p_value=pd.Series(np.exp(choice.log_p))
     )
@@ -234,12 +238,17 @@ def find_modules(
     )
 
 
-def gene_profiles(prepared: Prepared, options: ModuleOptions) -> Floats:
-    """Return rows whose dot products are the correlations between the genes with enough values."""
-    rows = ~prepared.often_missing if prepared.often_missing.any() else slice(None)
+def gene_profiles(
+    prepared: Prepared,
+    options: ModuleOptions,
+    rows: Ints,
+    dtype: DTypeLike = np.float64,
+    workers: Workers = SERIAL,
+) -> Floats:
+    """Return for some prepared genes rows whose dot products are their correlations."""
     if options.correlation == "spearman":
-        return unit_ranks(prepared.values[rows])
-    return unit_rows(prepared.filled[rows])
+        return convert_rows(prepared.values, rows, unit_ranks, dtype, workers)
+    return convert_rows(prepared.filled, rows, unit_rows, dtype, workers)
 
 
 def gene_tree(profiles: Floats, options: ModuleOptions, workers: Workers = SERIAL) -> Tree:

@@ -20,6 +20,7 @@ from reportgen.analyses.modules.tightness import log_tightness_p
 from reportgen.arrays import Floats, Ints
 from reportgen.parallel import Workers, blocks
 from reportgen.spec.modules import ModuleOptions
+from reportgen.stats.rows import dot_products
 from reportgen.stats.tree import Tree
 
 STABLE = 2 / 3  # the stability that a group needs, unless it grew from a tight branch
@@ -57,13 +58,13 @@ class Chooser:
         rng: np.random.Generator,
         workers: Workers,
     ) -> None:
-        self._profiles, self._resamples = profiles.astype(np.float32), resamples
+        self._profiles, self._resamples = profiles, resamples
         self._options, self._rng, self._workers = options, rng, workers
-        self.grower = Grower(self._profiles, options.min_size)
+        self.grower = Grower(profiles, options.min_size, workers)
 
     def measure(self, groups: list[Ints]) -> Choice:
         centres = self.grower.centres(groups)
-        log_p = log_tightness_p(self._profiles, groups, centres, self._rng)
+        log_p = log_tightness_p(self._profiles, groups, centres, self._rng, self._workers)
         return Choice(groups, self._stabilities(groups), log_p)
 
     def choose(self, tree: Tree, picked: list[Ints], strengths: Strengths) -> Choice:
@@ -145,7 +146,7 @@ class Chooser:
         profiles, found = self._profiles, np.empty(len(groups))
         for block in blocks(len(groups), CENTRES_AT_ONCE):
             some = groups[block]
-            to_centres = self.grower.centres(some) @ profiles.T
+            to_centres = dot_products(self.grower.centres(some), profiles, self._workers)
             found[block] = stabilities(profiles, some, to_centres, self._resamples, self._workers)
         return found
 

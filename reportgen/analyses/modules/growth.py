@@ -13,8 +13,8 @@ from scipy import sparse, special
 
 from reportgen.analyses.modules.tightness import log_chance
 from reportgen.arrays import Bools, Floats, Ints
-from reportgen.parallel import blocks
-from reportgen.stats.rows import unit_rows
+from reportgen.parallel import Workers, blocks
+from reportgen.stats.rows import dot_products, unit_rows
 from reportgen.stats.tree import Tree
 
 TIGHT_HEIGHT, TIGHT_SIZE = 0.4, 10  # of a tight branch: 1 - r at most, and genes at least
@@ -29,8 +29,8 @@ _ROUNDS = 3
 class Grower:
     """Grows groups of genes from rows that are centred and of length one."""
 
-    def __init__(self, profiles: Floats, min_size: int) -> None:
-        self._profiles, self._min_size = profiles, min_size
+    def __init__(self, profiles: Floats, min_size: int, workers: Workers) -> None:
+        self._profiles, self._min_size, self._workers = profiles, min_size, workers
         half_df = (profiles.shape[1] - 2) / 2
         self.least_correlation = 1 - 2 * float(special.betaincinv(half_df, half_df, MEMBER_P))
         # With few samples members lie so close to their centre that near centres share none.
@@ -42,29 +42,30 @@ class Grower:
     def grow(self, seeds: Sequence[Ints], free: Bools | None = None) -> list[Ints]:
         """Return the groups that the seeds grow into, from all genes or from the `free` ones."""
         rows = np.arange(len(self._profiles)) if free is None else np.flatnonzero(free)
-        candidates = self._profiles if free is None else self._profiles[rows]
         groups = list(seeds) if len(rows) >= self._min_size else []
         for _ in range(_ROUNDS):
             if groups:
                 centres = _merge(self._sums(groups), self.alike)
-                owners = self._owners(centres, candidates)
+                owners = self._owners(centres, rows)
                 grown = (rows[owners == centre] for centre in range(len(centres)))
                 groups = [genes for genes in grown if len(genes) >= self._min_size]
         return groups
 
     def fitting(self, groups: Sequence[Ints]) -> Bools:
         """Mark the genes that could join one of the groups."""
-        return self._owners(self.centres(groups), self._profiles) >= 0
+        return self._owners(self.centres(groups), np.arange(len(self._profiles))) >= 0
 
     def _sums(self, groups: Sequence[Ints]) -> Floats:
         return as_rows(groups, len(self._profiles)).astype(self._profiles.dtype) @ self._profiles
 
-    def _owners(self, centres: Floats, candidates: Floats) -> Ints:
+    def _owners(self, centres: Floats, candidates: Ints) -> Ints:
         """Return the closest centre that reaches each candidate, or -1."""
         owners, closest = np.full(len(candidates), -1), np.zeros(len(candidates))
         n_best = min(_BEST_GENES, self._min_size)
         for block in blocks(len(centres), CENTRES_AT_ONCE):
-            for centre, r in enumerate(centres[block] @ candidates.T, block.start):
+            to_all = dot_products(centres[block], self._profiles, self._workers)
+            for centre, to_genes in enumerate(to_all, block.start):
+                r = to_genes.take(candidates)
                 best = np.partition(r, -n_best)[-n_best:].mean()
                 genes = np.flatnonzero(r >= max(REACH * best, self.least_correlation))
                 genes = genes[r[genes] > closest[genes]]

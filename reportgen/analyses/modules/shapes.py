@@ -25,10 +25,11 @@ class Shape:
         return float(np.mean(np.square(self.centrality)))
 
 
-def find_shape(profiles: Floats, genes: Ints) -> Shape:
-    """Find the first component by power iteration, which is quick where it stands out."""
-    genes = np.sort(genes)
-    members = profiles[genes]
+def find_shape(members: Floats, genes: Ints) -> Shape:
+    """Find the first component of the genes' profiles, by power iteration.
+
+    That is quick where the component stands out.
+    """
     total, n = members.sum(axis=0), len(genes)
     axis = members[0]
     for _ in range(_MOST_STEPS):
@@ -46,7 +47,7 @@ def find_shape(profiles: Floats, genes: Ints) -> Shape:
 def correlations_at_like_level(profiles: Floats, shapes: Sequence[Shape], bins: Ints) -> Floats:
     """Return how well other genes of each group's expression level follow its axis, on average."""
     in_bin = np.eye(bins.max() + 1)[bins]
-    sums, sizes = in_bin.T @ profiles, in_bin.sum(axis=0)
+    sums, sizes = in_bin.T.astype(profiles.dtype) @ profiles, in_bin.sum(axis=0)
     means = np.zeros(len(shapes))
     for i, shape in enumerate(shapes):
         own = in_bin[shape.genes].sum(axis=0)

@@ -11,12 +11,13 @@ So no search has to be repeated on shuffled data.
 """
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from scipy import special
 
 from reportgen.arrays import Floats, Ints
-from reportgen.parallel import blocks
+from reportgen.parallel import Workers, blocks
 from reportgen.stats.rows import ROWS_AT_ONCE
 
 SHUFFLES = 4  # of every gene
@@ -38,7 +39,11 @@ def log_chance(sizes: Ints, correlations: Floats, n_genes: int, n_samples: int) 
 
 
 def log_tightness_p(
-    profiles: Floats, groups: Sequence[Ints], centres: Floats, rng: np.random.Generator
+    profiles: Floats,
+    groups: Sequence[Ints],
+    centres: Floats,
+    rng: np.random.Generator,
+    workers: Workers,
 ) -> Floats:
     """Return each group's log p, corrected for every group of genes that could have been chosen.
 
@@ -58,7 +63,7 @@ def log_tightness_p(
         sizes[i], correlations[i] = k[best], mean[best]
     # Where the shuffled genes have the heavier tail, a smaller t than the normal one is best.
     tilts = _best_tilt(correlations, n_samples) * 2.0 ** np.arange(1 - _TILTS, 1)[:, None]
-    shuffled = _log_mean_exp_shuffled(profiles, centres, tilts[0], rng)
+    shuffled = _log_mean_exp_shuffled(profiles, centres, tilts[0], rng, workers)
     log_m = np.maximum(log_mean_exp(tilts, n_samples), shuffled)
     return _log_bound(sizes, correlations, tilts, log_m, (n_genes, n_samples)).min(0, initial=0)
 
@@ -92,7 +97,7 @@ def _log_bound(
 
 
 def _log_mean_exp_shuffled(
-    profiles: Floats, centres: Floats, tilt: Floats, rng: np.random.Generator
+    profiles: Floats, centres: Floats, tilt: Floats, rng: np.random.Generator, workers: Workers
 ) -> Floats:
     """Return log M towards each centre for shuffled genes, at `tilt` and its doublings.
 
@@ -103,24 +108,28 @@ def _log_mean_exp_shuffled(
     # Of a large matrix, some of the genes stand for all, and are shuffled more often.
     step = -(-profiles.size // _MOST_VALUES)
     profiles, shuffles = profiles[::step], SHUFFLES * step
-    totals = np.full((_TILTS, len(centres)), -np.inf)
+
+    def log_sums(shuffled: Floats, squares: Floats, order: Ints) -> Floats:
+        # Reordering the samples of the centres is cheaper than shuffling the genes again.
+        weights = scales[order]
+        spreads = squares @ np.square(weights) - np.square(shuffled @ weights) / n_samples
+        r = (centres[:, order] * weights) @ shuffled.T / np.sqrt(np.maximum(spreads, 1e-12))
+        exponents = r * tilt[:, None].astype(r.dtype)
+        top = exponents.max(axis=1)
+        # The floor keeps the squares above the subnormal numbers, which are slow.
+        powers = np.exp(np.maximum(exponents - top[:, None], -10))
+        sums = np.empty((_TILTS, len(centres)))
+        for doubling in range(_TILTS):
+            powers = np.square(powers) if doubling else powers
+            sums[doubling] = 2**doubling * top + np.log(powers.sum(axis=1))
+        return sums
+
+    parts = []
     for block in blocks(len(profiles), ROWS_AT_ONCE):
         shuffled = rng.permuted(_about_middle(profiles[block]) / scales, axis=1)
-        squares = np.square(shuffled)
-        for _ in range(shuffles):
-            # Reordering the samples of the centres is cheaper than shuffling the genes again.
-            order = rng.permutation(n_samples)
-            weights = scales[order]
-            spreads = squares @ np.square(weights) - np.square(shuffled @ weights) / n_samples
-            r = (centres[:, order] * weights) @ shuffled.T / np.sqrt(np.maximum(spreads, 1e-12))
-            exponents = r * tilt[:, None].astype(r.dtype)
-            top = exponents.max(axis=1)
-            # The floor keeps the squares above the subnormal numbers, which are slow.
-            powers = np.exp(np.maximum(exponents - top[:, None], -10))
-            for doubling, total in enumerate(totals):
-                powers = np.square(powers) if doubling else powers
-                np.logaddexp(total, 2**doubling * top + np.log(powers.sum(axis=1)), out=total)
-    return totals - np.log(shuffles * len(profiles))
+        orders = [rng.permutation(n_samples) for _ in range(shuffles)]
+        parts += workers.map(partial(log_sums, shuffled, np.square(shuffled)), orders)
+    return np.logaddexp.reduce(parts) - np.log(shuffles * len(profiles))
 
 
 def _about_middle(rows: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """The quality of the samples: distributions, likeness, principal components and mix-ups."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ from reportgen.analyses.quality.distances import (
 from reportgen.analyses.quality.neighbours import can_screen, find_duplicates, find_outliers
 from reportgen.analyses.quality.sex_markers import SexCheck, check_sex
 from reportgen.arrays import Floats, Ints
-from reportgen.parallel import blocks
+from reportgen.parallel import SERIAL, Workers, blocks
 from reportgen.remarks import Remarks
 from reportgen.samples import Samples
 from reportgen.stats.components import most_variable, principal_components
@@ -27,7 +28,7 @@ LIBRARY_SIZE = "library size"
 _COMPONENT_GENES = 2_000
 _COMPONENTS = 5
 _MOST_MAPPED = 280  # samples; the map of their correlations has no more pixels
-_SAMPLES_AT_ONCE = 128
+_SAMPLES_AT_ONCE = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +67,7 @@ def assess_quality(
     adjusted: Prepared,
     *,
     rng: np.random.Generator,
+    workers: Workers = SERIAL,
 ) -> Quality:
     """Check the samples of `prepared`. Nothing is dropped: that is left to the user."""
     samples, n_genes = study.samples, len(prepared.values)
@@ -74,12 +76,15 @@ def assess_quality(
     correlations, distances = compare_samples(prepared.values, mapped)
     between = distances[np.triu_indices(len(mapped), 1)]
     between = between[np.isfinite(between)]
-    near = find_neighbours(prepared.values, subjects)
+    first, second = rng.spawn(2)
+    with workers.side_by_side() as start:
+        projecting = start(partial(_project, prepared, replace(samples, adjust_for=()), first))
+        searching = start(partial(find_neighbours, prepared.values, subjects, workers))
+        before, near = projecting(), searching()
     groups = _conditions(study)
     duplicates = find_duplicates(near, between, subjects=subjects, n_genes=n_genes)
-    first, second = rng.spawn(2)
     return Quality(
-        samples=_describe_samples(prepared, near),
+        samples=_describe_samples(prepared, near, workers),
         mapped=mapped,
         correlations=correlations,
         screened=can_screen(n_samples, n_genes),
@@ -87,7 +92,7 @@ def assess_quality(
         duplicates=duplicates,
         duplicate_correlations=correlate_pairs(prepared.values, *duplicates.T),
         sex=check_sex(study),
-        before=_project(prepared, replace(samples, adjust_for=()), first),
+        before=before,
         after=_project(adjusted, samples, second) if samples.adjust_for else None,
         remarks=adjusted.remarks,
         methods=adjusted.methods,
@@ -112,9 +117,11 @@ def _conditions(study: Study) -> Ints:
     return table.groupby(list(table), observed=True).ngroup().fillna(-1).to_numpy(int)
 
 
-def _describe_samples(prepared: Prepared, near: Neighbours) -> pd.DataFrame:
+def _describe_samples(prepared: Prepared, near: Neighbours, workers: Workers) -> pd.DataFrame:
     pieces = blocks(len(prepared.sample_names), _SAMPLES_AT_ONCE)
-    summaries = np.vstack([_distributions(prepared.values[:, piece]) for piece in pieces])
+    summaries = np.vstack(
+        workers.map(_distributions, (prepared.values[:, piece] for piece in pieces))
+    )
     table = pd.DataFrame(summaries, prepared.sample_names, [*QUANTILES, "missing"])
     if prepared.library_sizes is not None:
         table["library_size"] = prepared.library_sizes

@@ -3,18 +3,20 @@
 The distance between two samples is the root mean square difference over the genes that both have.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
 from reportgen.arrays import Floats, Ints
-from reportgen.parallel import blocks
-from reportgen.stats.rows import ROWS_AT_ONCE, row_means
+from reportgen.parallel import SERIAL, Workers, blocks
+from reportgen.stats.rows import ROWS_AT_ONCE, row_blocks, row_means
 
 FEWEST_GENES = 30  # with fewer, distances vary too much by chance
 _KEPT = 3
 _SAMPLES_AT_ONCE = 1_024
-_PAIRS_AT_ONCE = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,9 +36,9 @@ def compare_samples(values: Floats, columns: Ints) -> tuple[Floats, Floats]:
     """
     # Entry (i, j) sums over the genes of sample i that sample j has too.
     n, sums, squares, products = np.zeros((4, len(columns), len(columns)))
-    level = np.nanmean(values[0])  # taking off any typical value keeps the digits
+    level = _level(values)
     for rows in blocks(len(values), ROWS_AT_ONCE):
-        centred = values[rows][:, columns] - level
+        centred = values[rows].take(columns, axis=1) - level
         missing = np.isnan(centred)
         centred[missing] = 0
         present = 1.0 - (missing if missing.any() else missing[:, :1])
@@ -46,39 +48,51 @@ def compare_samples(values: Floats, columns: Ints) -> tuple[Floats, Floats]:
         products += centred.T @ centred
     n[n < _fewest_shared(values)] = np.nan
     distances = np.sqrt(np.maximum(squares + squares.T - 2 * products, 0) / n)
-    spread = squares - sums**2 / n
-    spread[spread <= 1e-12 * squares] = np.nan
-    return (products - sums * sums.T / n) / np.sqrt(spread * spread.T), distances
+    return _correlations(n, (sums, sums.T), (squares, squares.T), products), distances
 
 
 def correlate_pairs(values: Floats, first: Ints, second: Ints) -> Floats:
     """Return the correlation of each sample of `first` with its partner in `second`."""
-    return _measure_pairs(values, first, second)[0]
+    return _measure_pairs(values, first, second, SERIAL)[0]
 
 
-def find_neighbours(values: Floats, subjects: Ints) -> Neighbours:
+def find_neighbours(values: Floats, subjects: Ints, workers: Workers = SERIAL) -> Neighbours:
     """Search all pairs, a tile at a time and in single precision; then measure the nearest pair."""
     n_samples = values.shape[1]
     means = row_means(values)[:, None]
     pieces = blocks(n_samples, _SAMPLES_AT_ONCE)
-    tiles = [(values[:, piece] - means).astype(np.float32) for piece in pieces]
     anyone = _Nearest(n_samples)
     strangers = _Nearest(n_samples) if subjects.max() + 1 < n_samples else anyone
-    for i, rows in enumerate(pieces):
-        for j, columns in enumerate(pieces[: i + 1]):
-            squares = _mean_squares(tiles[i], tiles[j], _fewest_shared(values))
-            if i == j:
-                np.fill_diagonal(squares, np.inf)
-            anyone.offer(squares, rows, columns)
-            if strangers is not anyone:
-                squares[subjects[rows, None] == subjects[columns]] = np.inf
-                strangers.offer(squares, rows, columns)
+
+    def search(tile: tuple[slice, slice]) -> list[tuple[_Nearest, _Offer]]:
+        rows, columns = tile
+        squares = _mean_squares(values, means, rows, columns)
+        if rows == columns:
+            np.fill_diagonal(squares, np.inf)
+        found = [(anyone, offer) for offer in _offers(squares, rows, columns)]
+        if strangers is not anyone:
+            squares[subjects[rows, None] == subjects[columns]] = np.inf
+            found += [(strangers, offer) for offer in _offers(squares, rows, columns)]
+        return found
+
+    tiles = [(rows, columns) for i, rows in enumerate(pieces) for columns in pieces[: i + 1]]
+    for nearest, offer in chain.from_iterable(workers.map(search, tiles)):
+        nearest.take(offer)
     distances = np.sqrt(anyone.squares)
-    correlations, exact = _measure_pairs(values, np.arange(n_samples), anyone.samples[:, 0])
+    partners = anyone.samples[:, 0]
+    correlations, exact = _measure_pairs(values, np.arange(n_samples), partners, workers)
     known = np.isfinite(distances[:, 0])
     distances[known, 0] = exact[known]
     correlations[~known] = np.nan
     return Neighbours(anyone.samples, distances, np.sqrt(strangers.squares), correlations)
+
+
+class _Offer(NamedTuple):
+    """The nearest that one tile holds for some samples."""
+
+    to: slice
+    squares: Floats
+    samples: Ints
 
 
 class _Nearest:
@@ -88,56 +102,97 @@ class _Nearest:
         self.squares = np.full((n_samples, _KEPT), np.inf)
         self.samples = np.zeros((n_samples, _KEPT), int)
 
-    def offer(self, squares: Floats, rows: slice, columns: slice) -> None:
-        self._take(squares.copy(), rows, columns.start)
-        if rows != columns:
-            self._take(squares.T.copy(), columns, rows.start)
-
-    def _take(self, squares: Floats, rows: slice, first: int) -> None:
-        each = np.arange(len(squares))
-        found, whose = [self.squares[rows]], [self.samples[rows]]
-        for _ in range(_KEPT):
-            least = squares.argmin(axis=1)
-            found.append(squares[each, least][:, None])
-            whose.append(least[:, None] + first)
-            squares[each, least] = np.inf
-        best = np.argsort(np.hstack(found), axis=1, kind="stable")[:, :_KEPT]
-        self.samples[rows] = np.take_along_axis(np.hstack(whose), best, axis=1)
-        self.squares[rows] = np.take_along_axis(np.hstack(found), best, axis=1)
+    def take(self, offer: _Offer) -> None:
+        squares = np.hstack([self.squares[offer.to], offer.squares])
+        samples = np.hstack([self.samples[offer.to], offer.samples])
+        best = np.argsort(squares, axis=1, kind="stable")[:, :_KEPT]
+        self.samples[offer.to] = np.take_along_axis(samples, best, axis=1)
+        self.squares[offer.to] = np.take_along_axis(squares, best, axis=1)
 
 
-def _mean_squares(a: Floats, b: Floats, fewest: float) -> Floats:
-    """Return the mean squared difference of each column of `a` from each of `b`, or inf."""
-    sums = np.zeros((a.shape[1], b.shape[1]))
+def _offers(tile: Floats, rows: slice, columns: slice) -> Iterator[_Offer]:
+    for side, to, among in [(tile, rows, columns), (tile.T, columns, rows)][
+        : 1 + (rows != columns)
+    ]:
+        left, each = side.copy(), np.arange(len(side))
+        squares, samples = np.empty((len(side), _KEPT)), np.empty((len(side), _KEPT), int)
+        for i in range(_KEPT):
+            least = left.argmin(axis=1)
+            squares[:, i], samples[:, i] = left[each, least], among.start + least
+            left[each, least] = np.inf
+        yield _Offer(to, squares, samples)
+
+
+def _mean_squares(values: Floats, means: Floats, first: slice, second: slice) -> Floats:
+    """Return the mean squared differences between two runs of columns, or inf."""
+
+    def centred(rows: slice, columns: slice) -> tuple[Floats, Floats]:
+        piece = values[rows, columns]
+        piece = np.subtract(piece, means[rows], out=np.empty(piece.shape, np.float32))
+        return piece, np.square(piece).sum(axis=0, dtype=float)
+
+    sums = np.zeros((first.stop - first.start, second.stop - second.start))
     shared: Floats | float = 0.0
-    for rows in blocks(len(a), 2 * ROWS_AT_ONCE):
-        x, y = a[rows], b[rows]
-        has_x, has_y = ~np.isnan(x), ~np.isnan(y)
-        if has_x.all() and has_y.all():
-            sums += np.square(x).sum(axis=0, dtype=float)[:, None]
-            sums += np.square(y).sum(axis=0, dtype=float)
-            shared = shared + len(x)
-        else:
+    for rows in blocks(len(values), 2 * ROWS_AT_ONCE):
+        x, of_x = centred(rows, first)
+        y, of_y = (x, of_x) if first == second else centred(rows, second)
+        if np.isnan(of_x.sum() + of_y.sum()):
+            in_x, in_y = (~np.isnan(x)).astype(x.dtype), (~np.isnan(y)).astype(y.dtype)
             x, y = np.nan_to_num(x), np.nan_to_num(y)
-            in_x, in_y = has_x.astype(x.dtype), has_y.astype(y.dtype)
             sums += np.square(x).T @ in_y + in_x.T @ np.square(y)
             shared = shared + in_x.T @ in_y
-        sums -= 2 * (x.T @ y)
-    return np.where(shared >= fewest, np.maximum(sums, 0) / np.maximum(shared, 1), np.inf)
+        else:
+            sums += of_x[:, None]
+            sums += of_y
+            shared = shared + len(x)
+        products = x.T @ y
+        products *= 2
+        sums -= products
+    sums /= np.maximum(shared, 1)
+    np.maximum(sums, np.where(shared >= _fewest_shared(values), 0, np.inf), out=sums)
+    return sums
 
 
-def _measure_pairs(values: Floats, first: Ints, second: Ints) -> tuple[Floats, Floats]:
-    correlations, distances = np.zeros((2, len(first)))
-    for pairs in blocks(len(first), _PAIRS_AT_ONCE):
-        x, y = values[:, first[pairs]], values[:, second[pairs]]
-        missing = np.isnan(x + y)
-        x[missing] = y[missing] = 0
-        n = np.maximum(len(x) - missing.sum(axis=0), 1)
-        distances[pairs] = np.sqrt(np.square(x - y).sum(axis=0) / n)
-        x, y = ((z - z.sum(axis=0) / n) * ~missing for z in (x, y))
-        spread = np.sqrt(np.square(x).sum(axis=0) * np.square(y).sum(axis=0))
-        correlations[pairs] = (x * y).sum(axis=0) / np.where(spread > 0, spread, np.nan)
-    return correlations, distances
+def _measure_pairs(
+    values: Floats, first: Ints, second: Ints, workers: Workers
+) -> tuple[Floats, Floats]:
+    """Return the correlation and the distance of each pair."""
+    level = _level(values)
+
+    def add_up(part: slice) -> Floats:
+        totals = np.zeros((7, len(first)))
+        for rows in row_blocks(values[part]):
+            centred = values[part][rows] - level
+            x, y = centred.take(first, axis=1), centred.take(second, axis=1)
+            apart = x - y
+            totals[0] += len(x)
+            if (missing := np.isnan(apart)).any():
+                x[missing] = y[missing] = apart[missing] = 0
+                totals[0] -= missing.sum(axis=0)
+            totals[1:3] += x.sum(axis=0), y.sum(axis=0)
+            totals[3:] += [
+                np.einsum("ij,ij->j", *z) for z in ((x, x), (y, y), (x, y), (apart, apart))
+            ]
+        return totals
+
+    parts = workers.map(add_up, blocks(len(values), ROWS_AT_ONCE))
+    n, x, y, xx, yy, xy, apart = np.sum(parts, axis=0)
+    n = np.maximum(n, 1)
+    return _correlations(n, (x, y), (xx, yy), xy), np.sqrt(apart / n)
+
+
+def _correlations(
+    n: Floats, sums: tuple[Floats, Floats], squares: tuple[Floats, Floats], products: Floats
+) -> Floats:
+    """Return Pearson's r from the sums of both sides; NaN where either does not vary."""
+    spreads = np.subtract(squares, np.square(sums) / n)
+    spreads[spreads <= 1e-12 * np.array(squares)] = np.nan
+    return (products - sums[0] * sums[1] / n) / np.sqrt(spreads[0] * spreads[1])
+
+
+def _level(values: Floats) -> Floats:
+    """Return any typical value: taking it off keeps the digits of sums of squares."""
+    return np.nanmean(values[0])
 
 
 def _fewest_shared(values: Floats) -> float:

@@ -15,8 +15,8 @@ def unit(values):
     return unit_rows(values).astype(np.float32)
 
 
-def random_set_medians(*arguments, **options):
-    return random_sets.random_set_medians(*arguments, **options)[0]
+def random_set_medians(unit, *arguments, **options):
+    return random_sets.random_set_medians(unit, np.arange(len(unit)), *arguments, **options)[0]
 
 
 MATRICES = {

@@ -31,7 +31,8 @@ def study():
 
 def search(study, **keys):
     options = ModuleOptions(min_term_size=5, **keys)
-    tree = gene_tree(gene_profiles(study.prepared, options), options)
+    rows = np.arange(len(study.values))
+    tree = gene_tree(gene_profiles(study.prepared, options, rows), options)
     branches = Branches(tree, study.terms, options)
     rng = np.random.default_rng(0)
     return branches, find_branch_terms(branches, options, rng=rng, workers=SERIAL)

@@ -107,10 +107,10 @@ def test_spearman_ranks_the_samples_present_and_pearson_uses_filled_values():
     values = np.random.default_rng(0).normal(size=(3, 12))
     values[:2, :2] = np.nan
     prepared = replace(make_prepared(values), filled=np.nan_to_num(values, nan=5))
-    ranks = gene_profiles(prepared, ModuleOptions(correlation="spearman"))
+    ranks = gene_profiles(prepared, ModuleOptions(correlation="spearman"), np.arange(len(values)))
     assert ranks[0] @ ranks[1] == pytest.approx(spearmanr(values[0, 2:], values[1, 2:]).statistic)
     assert np.corrcoef(ranks[2], rankdata(values[2]))[0, 1] == pytest.approx(1)
-    rows = gene_profiles(prepared, ModuleOptions())
+    rows = gene_profiles(prepared, ModuleOptions(), np.arange(len(values)))
     np.testing.assert_allclose(rows @ rows.T, np.corrcoef(prepared.filled))
 
 
