@@ -1,16 +1,19 @@
 """The exported tables, as TSV and as one workbook."""
 
+import io
+import math
 import re
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+import xlsxwriter
 
 from reportgen.arrays import Floats
 from reportgen.document import Export
-from reportgen.render.xlsx import xlsx
 
 SHEET_ROWS = 2_000
 _WIDE = 100  # columns; a table with more is a matrix, and gets no sheet
@@ -89,8 +92,11 @@ def workbook(exports: Sequence[Export]) -> bytes:
         ],
         columns=["sheet", "rows here", "rows selected", "rows in full table", "full table"],
     )
-    sheets = {"contents": contents, **sheets}
-    return xlsx({name[:31]: _first_rows(rows) for name, rows in sheets.items()})
+    with xlsxwriter.Workbook(file := io.BytesIO(), {"in_memory": True}) as book:
+        book.set_properties({"created": datetime(2000, 1, 1)})  # else the time of the build
+        for name, rows in {"contents": contents, **sheets}.items():
+            _add_sheet(book, name[:31], _first_rows(rows))
+    return file.getvalue()
 
 
 def _first_rows(rows: pd.DataFrame) -> pd.DataFrame:
@@ -100,3 +106,21 @@ def _first_rows(rows: pd.DataFrame) -> pd.DataFrame:
         return rows.head(SHEET_ROWS)
     rank = rows.groupby(groups, sort=False, observed=True, dropna=False).cumcount().to_numpy()
     return rows.iloc[sorted(rank.argsort(kind="stable")[:SHEET_ROWS])]
+
+
+def _add_sheet(book: xlsxwriter.Workbook, name: str, rows: pd.DataFrame) -> None:
+    sheet, bold = book.add_worksheet(name), book.add_format({"bold": True, "bottom": 1})
+    for across, (title, column) in enumerate(rows.items()):
+        sheet.write_string(0, across, str(title), bold)
+        width = len(str(title)) + 3
+        for down, value in enumerate(column.tolist(), 1):
+            if isinstance(value, bool):
+                sheet.write_boolean(down, across, value)
+            elif isinstance(value, int | float) and math.isfinite(value):
+                sheet.write_number(down, across, value)
+            elif not pd.isna(value):
+                sheet.write_string(down, across, str(value))  # never a formula or a link
+                width = max(width, len(str(value)) + 1)
+        sheet.set_column(across, across, min(max(width, 12), 50))
+    sheet.freeze_panes(1, 0)
+    sheet.autofilter(0, 0, len(rows), len(rows.columns) - 1)

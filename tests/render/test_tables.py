@@ -6,12 +6,9 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from python_calamine import CalamineWorkbook
 
 from reportgen.document import Export
 from reportgen.render.tables import SHEET_ROWS, tsv_chunks, workbook
-from reportgen.render.xlsx import xlsx
-from tests.naive import workbook as naive
 
 
 def through_tsv(data, **options):
@@ -79,49 +76,3 @@ def test_odd_text_is_mended_in_every_row_that_has_it():
     data = pd.DataFrame({"text": ["plain", '=a"b', None, "\t=c", '=a"b', "-1", "plain"]})
     lines = b"".join(tsv_chunks(data)).decode().splitlines()
     assert lines[1:] == ["plain", '"\'=a""b"', "", "' =c", '"\'=a""b"', "-1", "plain"]
-
-
-AWKWARD = {
-    "odd": pd.DataFrame(
-        {
-            "<&>": [" edge ", "a\x01b\r\n", "_x0041_", "é𝔸\uffff", "", None],
-            "number": [1 / 3, -1e-310, 1e300, np.inf, np.nan, 7.0],
-            "whole": pd.array([1, None, -3, 2**40, 0, 5], "Int64"),
-            "truth": [True, False, True, True, False, False],
-            "mixed": [1, "one", 1.5, None, True, "x" * 40_000],
-            "kind": pd.Categorical(["a", "b", None, "a", "a", "b"]),
-        }
-    ),
-    "empty": pd.DataFrame(columns=["a", "b"]),
-    "R1": pd.DataFrame(np.arange(120).reshape(2, 60)),
-}
-
-
-def test_a_workbook_holds_and_shows_what_xlsxwriter_would():
-    def contents(file):
-        return {
-            sheet.title: (
-                [
-                    [(c.value, c.data_type, c.font.b, c.border.bottom.style) for c in row]
-                    for row in sheet
-                ],
-                [
-                    round(column.width, 2)
-                    for column in sheet.column_dimensions.values()
-                    for _ in range(column.min, column.max + 1)
-                ],
-                sheet.freeze_panes,
-                sheet.auto_filter.ref,
-            )
-            for sheet in openpyxl.load_workbook(io.BytesIO(file))
-        }
-
-    assert contents(xlsx(AWKWARD)) == contents(naive.xlsx(AWKWARD))
-
-
-def test_a_second_reader_agrees_on_the_workbook():
-    def cells(file):
-        book = CalamineWorkbook.from_filelike(io.BytesIO(file))
-        return [book.get_sheet_by_name(n, load_merged_cells=False).to_python() for n in AWKWARD]
-
-    assert cells(xlsx(AWKWARD)) == cells(naive.xlsx(AWKWARD))
