@@ -152,10 +152,11 @@ def driver_clause(drivers: pd.DataFrame, most: int = 2) -> str:
 
     `drivers` has `source` and `driver`, best first. Each claim names at most `most` of them.
     """
-    claims = drivers["source"].map(DRIVERS)
+    rows = list(zip(drivers["source"].tolist(), drivers["driver"].tolist(), strict=True))
     clauses = []
     for claim in dict.fromkeys(DRIVERS.values()):
-        if names := _distinct(drivers["driver"][claims == claim].tolist())[:most]:
+        claimed = [name for source, name in rows if DRIVERS.get(source) == claim]
+        if names := _distinct(claimed)[:most]:
             is_band = claim == DRIVERS["Position"] and re.match(r"(\d+|X)[pq]", names[0])
             clauses.append(f"{claim}{' chromosome' * bool(is_band)} {listing(names)}")
     return ", and ".join(clauses)

@@ -6,13 +6,14 @@ import numpy as np
 from scipy import sparse
 
 from reportgen.arrays import Bools, Floats, Ints
-from reportgen.parallel import SERIAL, Workers
+from reportgen.parallel import SERIAL, Workers, blocks
 from reportgen.stats.corrections import ALPHA, adjust
 from reportgen.stats.groups import members_of
 from reportgen.stats.linkage import average_linkage
 from reportgen.stats.spearman import spearman_p
 
 MOST_CUTS = 20  # clusters, in the search for the best silhouette
+_ROWS = 64  # of correlations, which then stay in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -58,10 +59,11 @@ def summarise_groups(correlations: Floats, groups: Ints) -> GroupSummary:
     sums, squares = np.zeros((2, len(real)))
     for i, group in enumerate(real):
         genes = np.flatnonzero(groups == group)
-        within = correlations.take(genes, 0).take(genes, 1)
-        np.fill_diagonal(within, 0)
-        sums[i] = within.sum(dtype=float) / 2
-        squares[i] = np.einsum("ij,ij->", within, within, dtype=float) / 2
+        for block in blocks(len(genes), _ROWS):  # each pair once: a gene with those before it
+            within = correlations[genes[block], : genes[block][-1] + 1].take(genes[: block.stop], 1)
+            within[:, block] = np.tril(within[:, block], -1)
+            sums[i] += within.sum(dtype=float)
+            squares[i] += np.einsum("ij,ij->", within, within, dtype=float)
     sizes = sizes[real]
     pairs, wide = sizes * (sizes - 1) / 2, sizes > 2
     variances = np.maximum(squares - sums**2 / pairs, 0)[wide] / (pairs[wide] - 1)

@@ -75,9 +75,8 @@ class _Round:
         self._members = Members(by_weight[:, self.genes])
         self._overlaps = tally.overlaps[:, self.terms, None]
         self._extreme = tally.extreme[self.terms]
-        self._extreme_members = self._members.subset(self._extreme)
         # The margin lets a draw that repeats the real arrangement count, whatever its rounding.
-        self._scores = 0.9999 * tally.scores[self.terms & tally.extreme, None]
+        self._scores = 0.9999 * tally.scores[self.terms, None]
 
     def count_reached(self, lists: Floats) -> Ints:
         """Count those of `genes` x lists that overlap each term as much as the real one.
@@ -88,9 +87,12 @@ class _Round:
         overlap and then by score is still an exact test.
         """
         overlaps = self._members.overlaps(lists)
-        weaker = self._extreme_members.totals(lists).sum(axis=0) < self._scores
-        overlaps[:, self._extreme] -= weaker
-        return np.count_nonzero(overlaps >= self._overlaps, axis=2)
+        tied = self._extreme.copy()
+        tied[tied] = (overlaps[:, tied] == self._overlaps[:, tied]).any(axis=(0, 2))
+        if tied.any():
+            scores = self._members.subset(tied).totals(lists).sum(axis=0)
+            overlaps[:, tied] -= scores < self._scores[tied]
+        return (overlaps >= self._overlaps).sum(axis=2, dtype=np.int16).astype(np.int64)
 
 
 def tally_overlaps(

@@ -82,3 +82,11 @@ def test_the_most_significant_gene_is_the_first_seed_unless_identifiers_are_aske
     for order, expected in (("significance", [0, 0, 0]), ("identifier", [0, 1, 0])):
         found = classes_of(comparison, prepared, annotation, seed_order=order)
         assert list(found.groups["up"].labels) == expected
+
+
+def test_a_group_of_many_blocks_is_summarised_over_each_pair_once():
+    correlations = spearman_matrix(np.random.default_rng(0).normal(size=(300, 8)))
+    groups = np.where(np.arange(300) % 3, 0, np.arange(300) + 1)
+    pairs = correlations[np.ix_(groups == 0, groups == 0)][np.tril_indices(200, -1)].astype(float)
+    summary = summarise_groups(correlations, groups)
+    assert (summary.mean, summary.sd) == pytest.approx((pairs.mean(), pairs.std(ddof=1)), rel=1e-9)
