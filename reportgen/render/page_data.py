@@ -24,6 +24,7 @@ from reportgen.lookup import KEY_COLUMNS, Kind, Lookup, Profiles
 from reportgen.render.cells import is_numeric, safe_link
 
 _INFINITE = 1e15
+_SMALL = 2**29  # up to here, the code of a difference fits in four bytes
 _FIXED_DECIMALS = {"integer": 0, "percent": 4, "p": 4}  # of a p-value, its log10 is kept
 _EFFORT = 5  # more takes twice the time, to save a fiftieth
 
@@ -141,14 +142,18 @@ class _Packer:
     def numbers(self, values: Any) -> list[int]:
         values = np.asarray(values)
         present = ~np.isnan(values)
-        whole = np.rint(values[present].clip(-_INFINITE, _INFINITE)).astype(np.int64)
-        steps = np.diff(whole, prepend=0)
-        differenced = bool(np.abs(steps, dtype=float).sum() < np.abs(whole, dtype=float).sum() / 2)
+        whole = values[present]
+        if whole.dtype.kind == "f":
+            whole = np.rint(whole.clip(-_INFINITE, _INFINITE))
+        size = 4 if np.abs(whole).max(initial=0) < _SMALL else 8
+        whole = whole.astype(f"i{size}", copy=False)
+        steps = np.diff(whole, prepend=np.int32(0))
+        differenced = bool(np.abs(steps).sum(dtype=float) < np.abs(whole).sum(dtype=float) / 2)
         stored = steps if differenced else whole
-        codes = np.zeros(len(values), "<u8")
-        codes[present] = np.where(stored < 0, -2 * stored, 2 * stored + 1)
+        codes = np.zeros(len(values), f"<u{size}")
+        codes[present] = 2 * np.abs(stored) + (stored >= 0)
         planes = max(1, -(-int(codes.max(initial=0)).bit_length() // 8))
-        content = codes.view(np.uint8).reshape(-1, 8).T[:planes].tobytes()
+        content = codes.view(np.uint8).reshape(-1, size).T[:planes].tobytes()
         return [self._store(content), len(values), planes, int(differenced)]
 
     def texts(self, texts: Iterable[Any]) -> list[int]:
