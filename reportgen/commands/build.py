@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from reportgen.checksums import checksum
 from reportgen.errors import input_error
@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from reportgen.lookup import Lookup
     from reportgen.parallel import Workers
     from reportgen.report.methods import Inputs
+
+P = TypeVar("P")
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,17 +85,17 @@ def _build(
     threads: int | None,
     progress: Progress,
 ) -> Build:
-    # These take a second to import, which the worker spends on starting up.
-    from reportgen.render.figures import draw_figures
-    from reportgen.render.outputs import write_outputs
-    from reportgen.render.results import results_json, results_record
-
     date = _build_date()
     with _workers(threads) as workers:
         progress.threads(workers.threads)
         inputs = _checksums(spec)
         write = _report_on_study if spec.expression else _report_on_results
         report, lookup = write(spec, spec_name, workers, progress, inputs, date)
+
+        from reportgen.render.figures import draw_figures
+        from reportgen.render.outputs import write_outputs
+        from reportgen.render.results import results_json, results_record
+
         with progress.step("Report and tables"), folder.staging() as staging:
             svgs = draw_figures(report, renderer)
             printing = write_outputs(report, lookup, svgs, staging, renderer, spec.output, workers)
@@ -108,13 +110,14 @@ def _build(
 def _report_on_study(
     spec: Spec, spec_name: str, workers: "Workers", progress: Progress, inputs: "Inputs", date: str
 ) -> "tuple[Report, Callable[[], Lookup]]":
-    from reportgen.pipeline import analyse
     from reportgen.plan import make_plan
+
+    plan = _read(partial(make_plan, spec, spec_name), workers, progress)
+
+    from reportgen.pipeline import analyse
     from reportgen.report.compose import compose, in_color
     from reportgen.report.lookup import gather_lookup
 
-    with progress.step("Reading the study"):
-        plan = make_plan(spec, spec_name)
     results = analyse(plan, workers, progress)
     with progress.step("Figures"):
         plan = in_color(plan, results)
@@ -125,17 +128,35 @@ def _report_on_study(
 def _report_on_results(
     spec: Spec, spec_name: str, workers: "Workers", progress: Progress, inputs: "Inputs", date: str
 ) -> "tuple[Report, Callable[[], Lookup]]":
-    from reportgen.pipeline import analyse_results
     from reportgen.plan import plan_results
+
+    plan = _read(partial(plan_results, spec, spec_name), workers, progress)
+
+    from reportgen.pipeline import analyse_results
     from reportgen.report.compose import compose_results
     from reportgen.report.lookup import gather_results_lookup
 
-    with progress.step("Reading the study"):
-        plan = plan_results(spec, spec_name)
     comparisons, classes = analyse_results(plan, workers, progress)
     with progress.step("Figures"):
         report = compose_results(plan, comparisons, classes, inputs=inputs, date=date)
     return report, partial(gather_results_lookup, plan, report.sections)
+
+
+def _read(read: Callable[[], P], workers: "Workers", progress: Progress) -> P:
+    """Reading leaves the interpreter mostly free, so the rest of the program loads beside it."""
+    with progress.step("Reading the study"), workers.side_by_side() as start:
+        reading, loading = start(read), start(_load_the_rest)
+        plan = reading()
+        loading()
+    return plan
+
+
+def _load_the_rest() -> None:
+    from reportgen.stats.hypergeometric import log_tail
+
+    log_tail(0, 1, 1, 1)  # the first kernel to run starts Numba
+    import reportgen.render.outputs
+    import reportgen.report.compose  # noqa: F401
 
 
 def _checksums(spec: Spec) -> "Inputs":
