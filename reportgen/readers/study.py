@@ -24,6 +24,7 @@ from reportgen.spec.comparison import ComparisonOptions, Factor, split_formula
 from reportgen.spec.expression import ExpressionOptions
 from reportgen.spec.root import Spec
 from reportgen.spec.samples import SampleOptions
+from reportgen.stats.rows import row_blocks
 from reportgen.study import Scale, Study
 
 # Finds the annotation, given each row's gene name, identifier and other descriptions.
@@ -101,9 +102,17 @@ def read_files(expression: ExpressionOptions, samples: SampleOptions) -> Files:
 
 
 def values_of(files: Files, names: Sequence[str]) -> Floats:
-    """Return the columns of the samples that have these names in the report."""
+    """Return the columns of the samples that have these names in the report.
+
+    They take the place of the matrix's values, which are of no use afterwards.
+    """
     position = {name: column for column, name in enumerate(files.joined.names.values())}
-    return np.take(files.matrix.values, [position[name] for name in names], axis=1)
+    columns = np.array([position[name] for name in names], int)
+    values = np.require(files.matrix.values, requirements=["C_CONTIGUOUS", "WRITEABLE"])
+    chosen = values.reshape(-1)[: len(values) * len(columns)].reshape(len(values), len(columns))
+    for block in row_blocks(values):
+        chosen[block] = values[block].take(columns, axis=1)
+    return chosen
 
 
 def _read(
