@@ -24,7 +24,7 @@ from reportgen.remarks import Skipped
 from reportgen.study import Prepared
 
 _SWITCHED_OFF = Skipped("This stage is switched off in the spec.")
-# Up to so many values, a stage cannot keep all threads busy, and several fit in memory at once.
+# Up to so many values, several comparisons fit in memory at once.
 _SMALL = 3_000_000
 _GENES_A_SAMPLE = 10  # a table of samples x samples costs as much as so many genes
 
@@ -48,12 +48,11 @@ def analyse(plan: Plan, workers: Workers, progress: Progress) -> Results:
     """Run every stage that has what it needs."""
     n_genes, n_samples = plan.prepared.values.shape
     is_small = max(n_genes, _GENES_A_SAMPLE * n_samples) * n_samples <= _SMALL
-    outer = workers if is_small else SERIAL
-    stages = _Stages(plan, workers, outer)
-    with outer.side_by_side() as start:
+    stages = _Stages(plan, workers, workers if is_small else SERIAL)
+    with workers.side_by_side() as start:
+        finding = start(stages.modules)  # the longest, whose serial parts the others fill
         clustering, assessing = start(stages.sample_clusters), start(stages.quality)
-        scoring, finding = start(stages.coherence), start(stages.modules)
-        comparing = start(stages.comparisons)
+        comparing, scoring = start(stages.comparisons), start(stages.coherence)
         with progress.step("Sample clusters"):
             clusters, cluster_associations = clustering()
         with progress.step("Sample quality"):
@@ -120,7 +119,7 @@ class _Stages:
         plan = self._plan
         rng = self._stream("quality")
         return assess_quality(
-            plan.study, plan.prepared, self.adjusted, rng=rng, workers=self._workers
+            plan.study, plan.prepared, self.adjusted, sex=plan.sex, rng=rng, workers=self._workers
         )
 
     def sample_clusters(self) -> tuple[SampleClusters | Skipped, Associations]:

@@ -8,6 +8,7 @@ import pandas as pd
 from reportgen.analyses.clusters.analysis import plan_sample_clusters
 from reportgen.analyses.comparisons.design import Design, plan_comparison
 from reportgen.analyses.modules.analysis import plan_modules
+from reportgen.analyses.quality.sex_markers import SexCheck, check_sex
 from reportgen.annotation import Annotation
 from reportgen.errors import Faults, InputError
 from reportgen.gene_lists import GeneLists
@@ -36,8 +37,9 @@ class Plan:
     """A study that can be analysed as its spec asks."""
 
     spec: Spec
-    study: Study
+    study: Study  # without its values
     prepared: Prepared
+    sex: SexCheck | None  # from the values as read, before weak markers were dropped
     annotation: Annotation | Skipped
     comparisons: tuple[Design | GeneLists, ...]
     reference: Prepared | None  # for coherence
@@ -126,7 +128,8 @@ def _make_plan(spec: Spec) -> Plan:
         prepared.dropped.set_index("gene")["reason"].to_dict() if spec.genes_of_interest else {}
     )
     wanted = _find_genes_of_interest(spec, study.genes, prepared.genes, known, reasons)
-    return Plan(spec, study, prepared, annotation, tuple(comparisons), reference, wanted, logo)
+    sex, study = check_sex(study), study.without_values()
+    return Plan(spec, study, prepared, sex, annotation, tuple(comparisons), reference, wanted, logo)
 
 
 def _read_reference(spec: Spec, annotation: Annotation | None) -> Prepared | None:

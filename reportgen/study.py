@@ -10,7 +10,7 @@ Samples stand in the natural order of their names, and prepared genes in the ord
 the order of a file changes no result.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
@@ -42,6 +42,10 @@ class Study:
     methods: str = ""  # how the file's numbers were converted, if they were
     compared: tuple[str, ...] = ()  # the columns of `samples` that the comparisons test
     lists_only: bool = False  # all comparisons are gene lists, and the matrix may hold no others
+
+    def without_values(self) -> "Study":
+        """Return the study with only the shape of its values, to free their memory."""
+        return replace(self, values=np.broadcast_to(np.nan, self.values.shape))
 
 
 @dataclass(frozen=True, eq=False)

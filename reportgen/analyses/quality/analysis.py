@@ -14,7 +14,7 @@ from reportgen.analyses.quality.distances import (
     find_neighbours,
 )
 from reportgen.analyses.quality.neighbours import can_screen, find_duplicates, find_outliers
-from reportgen.analyses.quality.sex_markers import SexCheck, check_sex
+from reportgen.analyses.quality.sex_markers import SexCheck
 from reportgen.arrays import Floats, Ints
 from reportgen.parallel import SERIAL, Workers, blocks
 from reportgen.remarks import Remarks
@@ -66,6 +66,7 @@ def assess_quality(
     prepared: Prepared,
     adjusted: Prepared,
     *,
+    sex: SexCheck | None = None,
     rng: np.random.Generator,
     workers: Workers = SERIAL,
 ) -> Quality:
@@ -91,7 +92,7 @@ def assess_quality(
         outliers=find_outliers(near, between, subjects=subjects, groups=groups, n_genes=n_genes),
         duplicates=duplicates,
         duplicate_correlations=correlate_pairs(prepared.values, *duplicates.T),
-        sex=check_sex(study),
+        sex=sex,
         before=before,
         after=_project(adjusted, samples, second) if samples.adjust_for else None,
         remarks=adjusted.remarks,

@@ -8,6 +8,7 @@ import pandas as pd
 
 from reportgen.arrays import Bools, Floats
 from reportgen.samples import Samples
+from reportgen.stats.rows import column_totals
 from reportgen.study import Study
 
 # In capitals: mouse and rat spell them Ddx3y and Xist. Eif2s3y is theirs alone.
@@ -90,7 +91,7 @@ def _markers(study: Study) -> dict[str, Floats]:
     genes = genes.sort_values(["gene", "gene_id"])
     values = study.values[genes.index].astype(float)
     if study.scale == "counts":
-        values = np.log2(1e6 * values / np.maximum(np.nansum(study.values, axis=0), 1) + 1)
+        values = np.log2(1e6 * values / np.maximum(column_totals(study.values), 1) + 1)
     elif study.scale == "ct":
         values = -values
     elif study.scale == "log2":  # the log of zero counts as the least that was measured

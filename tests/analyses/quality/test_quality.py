@@ -31,7 +31,8 @@ def rng():
 
 def section_of(study, prepared):
     adjusted = remove_nuisances(prepared, study.samples)
-    quality = assess_quality(study, prepared, adjusted, rng=np.random.default_rng(0))
+    sex, rng = check_sex(study), np.random.default_rng(0)
+    quality = assess_quality(study, prepared, adjusted, sex=sex, rng=rng)
     order, tracks = np.arange(len(prepared.sample_names)), study.samples.table.iloc[:, :1]
     return data_section(
         study, prepared, quality, Skipped("None."), column_order=order, tracks=tracks
