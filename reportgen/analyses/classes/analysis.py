@@ -1,6 +1,7 @@
 """From a comparison to a verdict on each term, and from those to functional classes."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -55,7 +56,7 @@ class Classes:
         """The best that a term can get here."""
         return CHANGED if self.evidence.basis == "samples" else SUGGESTIVE
 
-    @property
+    @cached_property
     def main_classes(self) -> pd.DataFrame:
         """The main classes: firm, then changed, then suggestive, each direction in turn."""
         main = self.classes[self.classes["main"]]
@@ -63,10 +64,10 @@ class Classes:
         turn = main.groupby([later, "direction"]).cumcount()
         return main.take(np.lexsort([-main["score"], turn, later]))
 
-    @property
+    @cached_property
     def firm_classes(self) -> pd.DataFrame:
         """The classes that findings and their figures name, best first."""
-        return self.main_classes.query("firm")
+        return self.main_classes[self.main_classes["firm"]]
 
     @property
     def plain_drivers(self) -> pd.DataFrame:
