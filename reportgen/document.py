@@ -172,6 +172,7 @@ class Section:
     exports: Sequence[Export] = ()
     headline: Mapping[str, Any] = field(default_factory=dict)  # figures for `results.json`
     advice: Sequence[str] = ()  # on the spec: shown on the terminal and in the data section
+    caveat: str = ""  # the sentence of `how_to_read` that the summary must keep
     in_brief: int = 1  # so many of the first findings are repeated in the summary
     leading: bool = True  # part of what the study was done to learn, and given more room
 

@@ -63,7 +63,7 @@ class Ramp:
 
 _STEPS = 31  # as many as the eye tells apart; more only makes the pictures larger
 DIVERGING = ("#16467f", "#4f93c6", "#b4d3e7", "#f9f9f7", "#f7c2a5", "#d7644c", "#8c1c24")
-SEQUENTIAL = ("#f3f6f1", "#b5ddc8", "#54aeb4", "#256d9e", "#1b2a63")
+SEQUENTIAL = ("#fdfdb8", "#b5ddc8", "#54aeb4", "#256d9e", "#1b2a63")
 Z_SCORES = Ramp(DIVERGING, -2.5, 2.5)
 CORRELATIONS = Ramp(DIVERGING, -1, 1)
 
@@ -99,6 +99,15 @@ def with_palettes(table: pd.DataFrame, first: Sequence[str]) -> pd.DataFrame:
     table = table.copy(deep=False)
     table.attrs = {"palettes": {name: " ".join(colors) for name, colors in palettes.items()}}
     return table
+
+
+def with_further_track(tracks: pd.DataFrame, column: pd.Series) -> pd.DataFrame:
+    """Return the tracks with a column of a few levels, in the colours that are given out last."""
+    more = tracks.assign(**{str(column.name): column})
+    more.attrs = {
+        "palettes": tracks.attrs.get("palettes", {}) | {column.name: " ".join(_LEVELS[8:])}
+    }
+    return more
 
 
 def level_colors(column: pd.Series) -> dict[str, str]:

@@ -79,6 +79,7 @@ def _joined(*parts: Section) -> Section:
         in_brief=len(brief),
         blocks=sorted((block for part in parts for block in part.blocks), key=lambda b: b.rank),
         how_to_read=" ".join(part.how_to_read for part in parts).strip(),
+        caveat=" ".join(part.caveat for part in parts).strip(),
         cautions=[caution for part in parts for caution in part.cautions],
         advice=[advice for part in parts for advice in part.advice],
     )

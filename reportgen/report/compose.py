@@ -56,9 +56,10 @@ def compose(plan: Plan, results: Results, *, inputs: Inputs, date: str) -> Repor
     )
     # An experiment was done for its comparisons; what else its samples show comes second.
     explores = not (samples.is_experiment and compared)
+    tied, modules = ties(results) if explores else [], _modules(plan, results, layout)
     explored = [
         replace(_clusters(plan, results, layout), leading=explores),
-        replace(_modules(plan, results, layout), leading=explores),
+        replace(modules, findings=[*modules.findings, *tied], leading=explores),
         *(replace(section, leading=explores) for section in _term_scores(results, layout)),
         replace(_coherence(plan, results, layout), leading=False),
     ]
@@ -74,7 +75,7 @@ def compose(plan: Plan, results: Results, *, inputs: Inputs, date: str) -> Repor
         plan.prepared.genes,
         inputs,
         date,
-        ties=ties(results) if explores else (),
+        ties=tied,
     )
     return replace(report, record={"design": design_record(results.comparisons, samples)})
 

@@ -6,12 +6,14 @@ import numpy as np
 import pandas as pd
 
 from reportgen.arrays import Ints
+from reportgen.charts.colors import with_further_track
 from reportgen.pipeline import Results
 from reportgen.remarks import Skipped
 from reportgen.samples import Samples
 
 _MOST_TRACKS = 4
 _MOST_LEVELS = 12
+_MOST_SUBJECTS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +60,11 @@ def lay_out_samples(samples: Samples, results: Results) -> SampleLayout:
         if clusters.cluster.nunique() > 1:
             tracks = tracks.rename(columns={"cluster": "cluster (as given)"})
             tracks.insert(0, "cluster", clusters.cluster)
+    if samples.is_experiment and samples.subjects is not None and "subject" not in tracks:
+        codes, subjects = pd.factorize(samples.subjects)
+        if len(subjects) <= _MOST_SUBJECTS:  # numbered, since their names may be private
+            numbers = pd.Categorical.from_codes(codes, [f"{i + 1}" for i in range(len(subjects))])
+            tracks = with_further_track(tracks, pd.Series(numbers, table.index, name="subject"))
     if keys:
         by_position = table.reset_index(drop=True)
         order = by_position.sort_values(list(keys), kind="stable").index.to_numpy()

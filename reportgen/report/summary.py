@@ -28,6 +28,8 @@ def summary_section(sections: Sequence[Section], *, ties: Sequence[str] = ()) ->
             last = findings
     if ties:
         blocks.append(Digest("Together", "modules", ties))
+    if caveats := dict.fromkeys(part.caveat for part in told if told[part] and part.caveat):
+        blocks.append(Digest("Bear in mind", "", [" ".join(caveats)]))
     if untold := [part.title for part, findings in told.items() if not findings]:
         blocks.append(
             Digest(

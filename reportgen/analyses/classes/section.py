@@ -23,9 +23,10 @@ _VERDICTS = {
     "give. Where genes vary together, that can be chance.",
 }
 _NAMES = (
-    "Any gene set, or term, counts as a pathway here. Read the genes as well as the name: genes "
-    "with many roles can bring up a name that does not fit the tissue."
+    "Any set of genes with a shared function, or term, counts as a pathway here. Read its genes as "
+    "well as its name: genes with many roles can bring up a name that does not fit the tissue."
 )
+_CAVEAT = "Genes with many roles can bring up a pathway whose name does not fit the tissue."
 _PUBLISHED = (
     "Classes were formed by FunCluster's published test, which joins unrelated terms as well. "
     "They are no evidence of co-regulation."
@@ -65,6 +66,7 @@ def terms_section(
         findings=[finding] if finding else [],
         blocks=[*shown, *explored, *_folds(found, marked, anchor)],
         how_to_read=f"{_VERDICTS[found.evidence.basis]} {_NAMES}" if has_classes else "",
+        caveat=_CAVEAT * has_classes,
         cautions=[_PUBLISHED] if found.options.method == "published" else [],
     )
 

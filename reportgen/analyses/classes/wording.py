@@ -49,8 +49,9 @@ def term_finding(found: Classes) -> str:
     if found.evidence.basis == "samples":
         text = f"No pathway stands out ({cut}). {_reach(found)}"
         if len(leads):
-            names = _names(leads.head(2))
-            text += f" The changed genes hint at {names}, but that could be chance."
+            sides = leads.head(2).groupby("side", sort=False)
+            hints = listing(f"{_names(rows)} may be {found.describe(side)}" for side, rows in sides)
+            text += f" Going by the changed genes, {hints}, but that could be chance."
         return text
     cut = f"{'unadjusted' if options.select_by == 'raw' else 'adjusted'} p ≤ {options.alpha:g}"
     if leads.empty:
@@ -75,6 +76,9 @@ def _name_leads(found: Classes, leads: pd.DataFrame) -> str:
         return f"They include {'; '.join(clauses)}."
     each = _NAMED // leads["side"].nunique()
     names = {side: _names(rows.head(each)) for side, rows in leads.groupby("side")}
+    if len(leads) == 1:  # there is room, and the name alone may mislead
+        (side,), genes = names, leads["genes"].iloc[0].split(", ")
+        names[side] += f" (led by {listing(genes[:3])})"
     if design and design.kind == "interaction" and design.question.strata is not None:
         clauses = (f"{RESPONSES[side]} include {names[side]}" for side in leads["side"].unique())
         stratum = side_names(design.question.strata)[1]
@@ -92,8 +96,9 @@ def _reach(found: Classes) -> str:
     assert design is not None
     (size,) = size_texts(found, [found.terms.detectable])
     return (
-        f"With these {count(len(design.columns), 'sample')}, a typical pathway would probably have "
-        f"been missed unless its genes changed by {size} or more on average{span_of(design)}."
+        f"With these {count(len(design.columns), 'sample')}, the genes of a typical pathway had to "
+        f"change by about {size} on average{span_of(design)} to show, and those of a variable one "
+        "by more."
     )
 
 
@@ -103,9 +108,12 @@ def driver_sentence(found: Classes) -> str:
     if not sides:
         return ""
     claims = (
-        f"What is {found.describe(side)} is rich in {driver_clause(rows)}." for side, rows in sides
+        f"as a group, {driver_clause(rows)} are {found.describe(side)}" for side, rows in sides
     )
-    return f"{' '.join(claims)} That may point to a cause, but does not prove one."
+    return (
+        "Chromosome regions, cell markers and the targets of regulators are tested apart from the "
+        f"pathways, as clues that prove no cause: {'; '.join(claims)}."
+    )
 
 
 def describe_verdicts(found: Classes) -> str:

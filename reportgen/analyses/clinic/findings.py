@@ -62,7 +62,7 @@ def plain_link(row: pd.Series) -> str:
     """Return "falls as age rises (...)" of a numeric target, for the brief. Not for survival."""
     name, adjusted = row["variable"], p_clause(row["adjusted_p_value"], "adjusted p")
     if row["highest"]:
-        share = f"{name} explains {percent(row['strength'] ** 2)} of how the samples rank"
+        share = f"{name} explains {percent(row['strength'] ** 2)} of its variation, by ranks"
         return f"is highest in {row['highest']} and lowest in {row['lowest']} ({share}; {adjusted})"
     rho = number(row["direction"] * row["strength"])
     way = "rises with {}" if row["direction"] > 0 else "falls as {} rises"

@@ -50,8 +50,7 @@ def association_grid(
     """
     by_p = table.sort_values("p_value", kind="stable")
     variables = list(by_p["variable"].unique()[:most_variables])
-    kept = set(by_p["against"].unique()[:most_targets])
-    targets = [target for target in table["against"].unique() if target in kept]
+    targets = shown_targets(table, most_targets)
     shown = table[table["variable"].isin(variables) & table["against"].isin(targets)]
     rows = _Axis(shown["variable"], variables, variables)
     columns = _Axis(shown["against"], targets, [(labels or {}).get(t, t) for t in targets])
@@ -78,6 +77,11 @@ def association_grid(
     _draw_cells(canvas, shown, across, down, min(step, height) / 2 - 0.5)
     bottom = top + height * len(rows.names) + 6
     return canvas.drawing(_draw_key(canvas, shown, bottom, left - margin))
+
+
+def shown_targets(table: pd.DataFrame, most: int) -> list[str]:
+    kept = set(table.sort_values("p_value", kind="stable")["against"].unique()[:most])
+    return [target for target in table["against"].unique() if target in kept]
 
 
 class _Axis:

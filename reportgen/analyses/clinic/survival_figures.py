@@ -39,7 +39,8 @@ def survival_forest(
     caption = (
         f"The hazard ratio is how many times the risk of the event grows when a {noun} is one "
         f"standard deviation higher; lines are 95% intervals ({'; '.join(sizes)}). Filled dots are "
-        "significant after correcting for all tests, which the intervals are not."
+        f"significant after correcting for the {count(len(targets), noun)}. The intervals are "
+        "not corrected."
     )
     if len(targets) > _MOST_IN_FOREST:
         caption += f" These are the {_MOST_IN_FOREST} clearest of {count(len(targets), noun)}."

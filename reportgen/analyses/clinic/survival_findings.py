@@ -66,8 +66,10 @@ def survival_findings(
 def _with_covariates(lead: pd.Series, found: Associations, noun: str) -> str:
     """Say what becomes of a link in the model with covariates, if there is one more to tell of."""
     adjusted = found.table[found.table["adjusted_for"] != ""]
-    if adjusted.empty or lead["adjusted_for"]:
+    if lead["adjusted_for"]:
         return ""
+    if adjusted.empty:
+        return " No other variable was allowed for."
     row = adjusted[adjusted["against"] == lead["against"]].iloc[0]
     when = f"after allowing for {row['adjusted_for']}"
     if row.name in found.too_few.index:

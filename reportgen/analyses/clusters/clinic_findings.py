@@ -101,7 +101,7 @@ def lesser_links(clusters: SampleClusters, associations: Associations) -> list[s
     sentences = []
     if len(weak := significant[~significant.isin(found.substantial()["variable"])]):
         sentences.append(
-            f"There are also weak links with {listing(weak, 5)}, which explain little."
+            f"There are weaker links, of the groups or of the main trend, with {listing(weak, 5)}."
         )
     if len(tested) and significant.empty:
         variables = tested["variable"].unique()

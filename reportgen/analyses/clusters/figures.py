@@ -29,7 +29,7 @@ from reportgen.samples import Samples
 from reportgen.stats.groups import centroids_of
 from reportgen.stats.tree import lay_out
 from reportgen.variables import subject_codes
-from reportgen.wording import percent
+from reportgen.wording import listing, percent
 
 _MOST_LEAVES = 60
 _MOST_JOINED = 60  # samples
@@ -48,7 +48,11 @@ def key_figure(clusters: SampleClusters, associations: Associations, samples: Sa
             " Outlines are the clusters" + ", dashed as they are unproven" * whole.dashed + "."
         )
     if clusters.space.outliers.any():
-        caption += " Ringed samples are extreme in some of these genes, and did not set the axes."
+        ringed = listing(clusters.cluster.index[clusters.space.outliers], 4)
+        caption += (
+            " Rings mark samples that are extreme in some of these genes, and did not set the "
+            f"axes: {ringed}."
+        )
     if clusters.sorting:
         return _design_figure(whole, clusters.sorting, samples, caption)
     leading = associations.leading("clusters", "position", most=2)

@@ -20,6 +20,7 @@ from reportgen.wording import count, listing, number, p_clause, percent
 
 _MOST_IN_BRIEF = 3
 _SORTED = 0.1  # the share of the variation from which samples are said to sort by a factor
+_NOTABLE = 0.03  # a share whose absence from the sum would puzzle
 _FINEST_P = 0.001  # of a factor: about as far as the rotations reach
 
 
@@ -178,6 +179,10 @@ def _design(sorting: Sorting, space: SampleSpace) -> str:
     left = percent(sorting.unexplained)
     if rest:
         text += f" They {'also ' * bool(lead['significant'])}differ by {listing(rest, 4)}."
+    idle = table[~table["significant"] & (table["role"] != FACTOR) & (table["share"] >= _NOTABLE)]
+    if lead["significant"] and len(idle):
+        shares = (f"{_source(row)} ({percent(row['share'])})" for _, row in idle.iterrows())
+        text += f" The share of {listing(shares, 3)} could be chance."
     paired = (others["role"] == SUBJECT).any()
     if paired and lead["significant"] and pd.notna(within := lead["share_within_subjects"]):
         text += f" Within subjects, {lead['source']} accounts for {percent(within)}."

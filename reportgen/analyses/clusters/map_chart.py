@@ -184,7 +184,9 @@ def _name_groups(
             (np.abs(places[:, None] - at) < reach).all(axis=2).sum(axis=1)
             for at, reach in ((points, half + 4), (taken, 2 * half + 4))
         ]
-        at = places[np.argmin(covered[0] + len(group) * covered[1])]
+        nearest = np.linalg.norm(places[:, None] - points, axis=2).argmin(axis=1)
+        astray = (group != name).to_numpy()[nearest]
+        at = places[np.argmin(covered[0] + len(group) * covered[1] + 2 * astray)]
         canvas.rect(*(at - half), *(2 * half), rx=3, fill="#fff", fill_opacity=0.8)
         canvas.text(at[0], at[1], name, bold=True, anchor="middle")
         taken = np.vstack([taken, at])

@@ -97,9 +97,9 @@ def _how_to_read(clusters: SampleClusters, *, tested: bool) -> str:
     )
     if tested:
         text += (
-            " The variables played no part in making them, so their tests are fair. But each is "
-            "tested on its own: two that go together will follow the same clusters, and a link "
-            "does not show a cause."
+            " The variables played no part in making them, so a test is fair unless its variable "
+            "was itself derived from expression, as some subtypes are. Each is tested on its own: "
+            "two that go together will follow the same clusters, and a link shows no cause."
         )
     return text
 

@@ -102,7 +102,7 @@ class ClusterTables:
         caption = (
             "Separation is the distance between the centroids in units of the spread around them; "
             "the halves of an even gradient reach 3.5. The p-value compares the gap with the "
-            f"widest in each simulated gradient, and takes {FEWEST_SUBJECTS} subjects on each side."
+            f"widest in each simulated gradient; it needs {FEWEST_SUBJECTS} subjects on each side."
         )
         title, gaps = "Neighbouring clusters.", clusters.neighbours
         blocks: list[Block] = [Table("cluster-gaps", title, gaps, gap_columns, caption)]

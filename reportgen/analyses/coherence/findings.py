@@ -46,10 +46,11 @@ def findings(coherence: Coherence, leading: list[int], *, designed: bool) -> lis
     )
     closest = f"The closest correlation is in {names[0]}."
     if names[1:]:
-        closest = f"The closest correlations are in {two_or_three(names, _WORDS_FOR_NAMES)}."
+        named = two_or_three(names, _WORDS_FOR_NAMES)
+        closest = f"Leaving out sets that overlap them, the closest correlations are in {named}."
     text += ", mostly only weakly" * (len(passed) > 1 and 2 * n_strong < len(passed))
     if n_samples < FEW_SAMPLES:
-        why = f"With {n_samples} samples, this mostly repeats the largest differences between them."
+        why = f"With only {n_samples} samples, this may just reflect how those samples differ."
         return [f"{text}. {why}", closest]
     if designed:
         return [f"{text}. Much of this may only repeat the differences between groups.", closest]
@@ -58,7 +59,7 @@ def findings(coherence: Coherence, leading: list[int], *, designed: bool) -> lis
         f"{text}. {closest}",
         f"Across {origin(coherence)}, the genes of a pathway that passes typically correlate at "
         f"r\u00a0=\u00a0{number(typical.iloc[0])}, against {number(typical.iloc[1])} for "
-        f"{random_genes(coherence)}. In {f'{n_strong:,}' if n_strong else 'none'} of them the "
+        f"{random_genes(coherence)}. In {count(n_strong, 'pathway') if n_strong else 'none'} the "
         f"correlation is strong: at least {STRONG} above chance.",
     ]
 

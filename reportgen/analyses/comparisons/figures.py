@@ -11,8 +11,15 @@ from reportgen.analyses.comparisons.course_chart import Panel, Steps, gene_cours
 from reportgen.analyses.comparisons.design import Design
 from reportgen.analyses.comparisons.gene_cloud import Cloud, against_the_diagonal, volcano
 from reportgen.analyses.comparisons.question import RESPONSES, side_names
+from reportgen.analyses.comparisons.responses import responses
 from reportgen.analyses.comparisons.time_course import time_name
-from reportgen.analyses.comparisons.wording import change_title, describe_where, is_slope
+from reportgen.analyses.comparisons.trajectories import typical_gene
+from reportgen.analyses.comparisons.wording import (
+    change_title,
+    describe_where,
+    is_slope,
+    what_is_early,
+)
 from reportgen.arrays import Floats, Ints
 from reportgen.charts.boxes import BoxPanel, box_plots
 from reportgen.charts.colors import ACCENT, DOWN, UP, level_colors
@@ -20,7 +27,6 @@ from reportgen.charts.heatmap import heatmap, z_scores
 from reportgen.document import Drawing, Figure, Rank
 from reportgen.gene_lists import least_change
 from reportgen.samples import Samples
-from reportgen.stats.groups import group_means
 from reportgen.study import Prepared
 from reportgen.wording import count, listing, p_clause
 
@@ -52,14 +58,31 @@ def gene_figures(
 
 
 def top_rows(comparison: Comparison, most: int) -> Ints:
-    """Return the best genes, as rows of `genes`: the same number from each list where it can."""
-    lists = [np.empty(0, int), *comparison.lists.values()]
+    """Return the best genes, as rows of `genes`: the same number of each kind where it can."""
+    lists = [np.empty(0, int), *_kinds(comparison)]
     if comparison.design and comparison.design.kind == "interaction":
         lists.sort(key=len, reverse=True)  # a response that is lost makes one long list
     places = np.concatenate([np.arange(len(rows)) for rows in lists])
     if len(places) or comparison.statistics is None:
         return np.concatenate(lists)[np.sort(np.argsort(places, kind="stable")[:most])]
     return comparison.statistics["log10_p_value"].dropna().nsmallest(most).index.to_numpy()
+
+
+def top_title(comparison: Comparison) -> str:
+    """Return what `top_rows` are."""
+    kinds = len(_kinds(comparison))
+    if kinds > sum(len(rows) > 0 for rows in comparison.lists.values()):
+        return "The top genes of each kind"
+    return "The top genes" + " in each direction" * (kinds > 1)
+
+
+def _kinds(comparison: Comparison) -> list[Ints]:
+    """Return the lists that hold any gene, with the genes of one group only set apart."""
+    alone = np.zeros(len(comparison.genes), bool)
+    if comparison.statistics is not None:
+        alone = (comparison.statistics["only_in"] != "").to_numpy()
+    parts = (rows[alone[rows] == own] for rows in comparison.lists.values() for own in (0, 1))
+    return [rows for rows in parts if len(rows)]
 
 
 def _for_the_design(
@@ -129,20 +152,14 @@ def _volcano(comparison: Comparison, table: pd.DataFrame) -> Figure:
 
 def _responses(comparison: Comparison, differential: Differential, prepared: Prepared) -> Figure:
     design = differential.design
-    assert design.question.strata is not None
-    cells = 2 * design.question.strata.cat.codes.to_numpy() + design.labels.cat.codes.to_numpy()
-    means = group_means(prepared.values[:, design.columns], cells)
-    # About their mean, the two responses lie as far apart as the model found them.
-    shared, half = means @ [-0.5, 0.5, -0.5, 0.5], differential.table["log2_fold_change"] / 2
-    (control, case), (first, second) = map(side_names, (design.labels, design.question.strata))
+    (first, across), (second, up) = responses(differential, prepared).items()
+    control, case = side_names(design.labels)
     words = {
         "up": f"above the line: {RESPONSES[0]} in {second}",
         "down": f"below the line: {RESPONSES[1]} in {second}",
     }
     x_title = f"Response in {first}: {change_title(design)}, {case} against {control}"
-    cloud = _cloud(
-        comparison, shared - half, shared + half, x_title, f"Response in {second}", words
-    )
+    cloud = _cloud(comparison, across, up, x_title, f"Response in {second}", words)
     return Figure(
         "responses",
         f"Each gene's response in {second} against that in {first}.",
@@ -165,12 +182,13 @@ def _trajectories(differential: Differential) -> Figure:
     for name in sorted(sizes.index[:_MOST_TRAJECTORIES], key=lambda name: name[0], reverse=True):
         genes = table[table["trajectory"] == name].sort_values("log10_p_value", kind="stable")
         changes = np.pad(differential.changes[genes.index], ((0, 0), (1, 0)))
-        subtitle = f"{count(len(genes), 'gene')}: {genes['gene'].iloc[0]}{', …' * (len(genes) > 1)}"
+        example = table["gene"][typical_gene(differential.changes, genes.index.to_numpy())]
+        subtitle = f"{count(len(genes), 'gene')}: {example}{', …' * (len(genes) > 1)}"
         color = UP if name.startswith("rises") else DOWN
         panels.append(Panel(name.capitalize(), subtitle, changes, color))
     caption = (
         f"Change from {names[0]}: the line is the median gene, and the band holds eight genes in "
-        "ten."
+        f"ten. {what_is_early(design)}"
     )
     if rest := int(sizes[_MOST_TRAJECTORIES:].sum()):
         caption += f" Rarer courses, with {count(rest, 'gene')} in all, are not drawn."
@@ -209,7 +227,7 @@ def _top_genes(
     if joined is not None:
         caption += " Grey lines join the samples of one subject."
     caption += _UNLISTED * (not any(genes["list"]))
-    return Figure("top-genes", f"The top {count(len(rows), 'gene')}.", caption, graphic)
+    return Figure("top-genes", f"{top_title(comparison)}.", caption, graphic)
 
 
 def _colored(groups: pd.Series, samples: Samples) -> pd.Series:
@@ -233,7 +251,7 @@ def _heatmap(comparison: Comparison, prepared: Prepared, samples: Samples) -> li
         return []
     graphic, caption = gene_heatmap(comparison, prepared, samples, rows)
     caption += _UNLISTED * (not any(map(len, comparison.lists.values())))
-    title = f"The top {count(len(rows), 'gene')}, sample by sample."
+    title = f"{top_title(comparison)}, sample by sample."
     return [Figure("heatmap", title, caption, graphic)]
 
 

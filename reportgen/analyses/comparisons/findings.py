@@ -3,21 +3,32 @@
 import re
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
 from reportgen.analyses.comparisons.analysis import Comparison
 from reportgen.analyses.comparisons.design import Design, Direction
 from reportgen.analyses.comparisons.question import RESPONSES, one_against, side_names
-from reportgen.analyses.comparisons.wording import describe_where, has_fold_cut, rate, span_of
-from reportgen.wording import count, listing
+from reportgen.analyses.comparisons.trajectories import typical_gene
+from reportgen.analyses.comparisons.wording import (
+    describe_where,
+    has_fold_cut,
+    rate,
+    span_of,
+    what_is_early,
+)
+from reportgen.study import Prepared
+from reportgen.wording import count, listing, percent
 
 _NAMED = 3
 _FEW_DF = 10
+_MANY_GENES = 200
+_UNEVEN_MISSING = 0.05  # of the genes
 _LITTLE_PRECISION = 0.5
 _MOST_TRAJECTORIES = 3
 
 
-def gene_findings(comparison: Comparison) -> list[str]:
+def gene_findings(comparison: Comparison, prepared: Prepared | None) -> list[str]:
     """Return the main finding, then any on genes of one group only, or on trajectories."""
     table = comparison.statistics
     if table is None:
@@ -26,7 +37,10 @@ def gene_findings(comparison: Comparison) -> list[str]:
         return [f"The {hold} {listing(sizes) or 'no analysed gene'}."]
     assert comparison.options
     where = describe_where(comparison.options)
-    findings = [_main(comparison, table), _one_group_only(comparison, table), _trajectories(table)]
+    one_sided = _one_group_only(comparison, table)
+    if one_sided and prepared and comparison.design:
+        one_sided += _uneven_detection(comparison.design, prepared)
+    findings = [_main(comparison, table), one_sided, _trajectories(comparison)]
     if findings[1] and all(table["only_in"][table["list"] != ""]):
         findings[:2] = findings[1], findings[0].replace("no gene", "no other gene", 1)
     first, *rest = (finding for finding in findings if finding)
@@ -38,17 +52,18 @@ def averaging(comparison: Comparison, comparisons: Sequence[Comparison]) -> str:
     """Warn where a change is an average over a factor that was found to modify it."""
     if (design := comparison.design) is None:
         return ""
-    crossed = [
-        {other.design.variable, other.design.question.strata.name}
-        for other in comparisons
+    sizes = {
+        name: sum(map(len, other.lists.values()))
+        for other in sorted(comparisons, key=lambda other: sum(map(len, other.lists.values())))
         if other.design and other.design.question.strata is not None
         if other.differential and not other.differential.handful
-        if any(map(len, other.lists.values()))
-    ]
-    modifiers = [name for name in design.covariates if {design.variable, name} in crossed]
-    if not modifiers:
+        for name in design.covariates
+        if {design.variable, name} == {other.design.variable, other.design.question.strata.name}
+    }
+    if not (modifiers := [name for name, size in sizes.items() if size]):
         return ""
-    return f"This is an average: for some genes the change depends on {listing(modifiers)}."
+    some = "many" if max(sizes.values()) >= _MANY_GENES else "some"
+    return f"This is an average: for {some} genes the change depends on {listing(modifiers)}."
 
 
 def _main(comparison: Comparison, table: pd.DataFrame) -> str:
@@ -181,7 +196,22 @@ def _one_group_only(comparison: Comparison, table: pd.DataFrame) -> str:
     return f"{'; '.join(clauses)} ({terms}){comparison.qualifier}."
 
 
-def _trajectories(table: pd.DataFrame) -> str:
+def _uneven_detection(design: Design, prepared: Prepared) -> str:
+    missing = pd.Series(np.isnan(prepared.values[:, design.columns]).mean(axis=0))
+    shares = missing.groupby(design.labels.cat.codes.to_numpy()).mean()
+    if np.ptp(shares) < _UNEVEN_MISSING:
+        return ""
+    return (
+        f" More values are missing in {side_names(design.labels)[shares.argmax()]} overall "
+        f"({percent(shares.max())} against {percent(shares.min())}), so absence there may be "
+        "technical."
+    )
+
+
+def _trajectories(comparison: Comparison) -> str:
+    if not (differential := comparison.differential):
+        return ""
+    table = differential.table
     named = table[table["trajectory"] != ""].sort_values("log10_p_value", kind="stable")
     sizes = named["trajectory"].value_counts()
     if len(sizes) < 2:
@@ -189,6 +219,7 @@ def _trajectories(table: pd.DataFrame) -> str:
     parts = []
     for name, size in sizes[:_MOST_TRAJECTORIES].items():
         words = re.sub(r"s\b", "", name) if size > 1 else name
-        best = named["gene"][named["trajectory"] == name].iloc[0]
+        rows = named.index[named["trajectory"] == name].to_numpy()
+        best = table["gene"][typical_gene(differential.changes, rows)]
         parts.append(f"{size:,} {words} ({'such as ' * (size > 1)}{best})")
-    return f"Of the changing genes, {'; '.join(parts)}."
+    return f"Of the changing genes, {'; '.join(parts)}. {what_is_early(differential.design)}"

@@ -34,6 +34,7 @@ def overview_section(comparisons: Sequence[Comparison]) -> Section:
     if len(comparisons) > 1:
         overlap = overlap_of(comparisons)
         exports.append(Export("comparison_overlap", overlap))
+        overlap = _most_telling_first(comparisons, overlap)
         findings = _findings(comparisons, overlap)
         blocks = [overlap_table(overlap), *_shared_heatmap(comparisons)] if findings else []
     methods = comparison_methods(comparisons)
@@ -85,19 +86,21 @@ def _findings(comparisons: Sequence[Comparison], overlap: pd.DataFrame) -> list[
         return []
     if not overlap["in_both"].any():
         return ["No gene changes in more than one comparison."]
-    # What an interaction shares with a plain change, or one factor with another, says little.
-    pairs = [*combinations(comparisons, 2)]
-    alike = overlap["in_both"] * [_question(a) == _question(b) for a, b in pairs]
-    row = int((alike if alike.any() else overlap["in_both"]).argmax())
-    best, (first, second) = overlap.iloc[row], pairs[row]
+    best = overlap.iloc[0]
+    first, second = [*combinations(comparisons, 2)][overlap.index[0]]
     is_most = len(listed) > 2 and bool(best["in_both"] == overlap["in_both"].max())
     text = (
         f"{quoted(first.name)} ({count(len(listed[first]), 'changed gene')}) and "
         f"{quoted(second.name)} ({len(listed[second]):,}) share {count(best['in_both'], 'gene')}"
         f"{', the most of any two' * is_most}{_agreement(best)}"
     )
+    common = pd.Index(first.genes["gene"]).intersection(pd.Index(second.genes["gene"]))
+    chance = np.prod([common.isin(listed[c].index).sum() for c in (first, second)]) / len(common)
+    text += (
+        f". Unrelated lists would share {f'about {chance:,.0f}' if chance >= 1 else 'none or one'}"
+    )
     if first.design and second.design and {*first.design.columns} & {*second.design.columns}:
-        text += ". The two use some of the same samples, which by itself gives some overlap"
+        text += ", and using some of the same samples can add to that"
     findings = [f"{text}."]
     counts = _times_listed(comparisons)
     if len(listed) > 2 and len(everywhere := counts.index[counts == len(listed)]):
@@ -109,8 +112,11 @@ def _findings(comparisons: Sequence[Comparison], overlap: pd.DataFrame) -> list[
     return findings
 
 
-def _question(comparison: Comparison) -> tuple[str, ...]:
-    return (design.kind, design.variable) if (design := comparison.design) else ()
+def _most_telling_first(comparisons: Sequence[Comparison], overlap: pd.DataFrame) -> pd.DataFrame:
+    """What an interaction shares with anything, or one factor with another, says little."""
+    asked = [(c.design.kind, c.design.variable) if c.design else () for c in comparisons]
+    alike = [a == b and "interaction" not in a for a, b in combinations(asked, 2)]
+    return overlap.take(np.lexsort((-overlap["in_both"], -overlap["in_both"] * alike)))
 
 
 def _agreement(pair: pd.Series) -> str:
@@ -212,9 +218,9 @@ def overlap_table(overlap: pd.DataFrame) -> Table:
     return Table(
         "comparison-overlap",
         "Changed genes that two comparisons have in common.",
-        overlap.sort_values("in_both", ascending=False, kind="stable"),
+        overlap,
         [column for column in columns if overlap[column.key].count()],
-        f"{caption}There is no test, since comparisons that share samples resemble each other by "
-        "chance.",
+        f"{caption}There is no test, since comparisons that share samples can resemble each other "
+        "by chance.",
         rank=Rank.EVIDENCE if len(overlap) > 1 else Rank.DETAIL,  # the finding tells of one pair
     )

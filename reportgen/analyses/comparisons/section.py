@@ -9,8 +9,10 @@ import pandas as pd
 from reportgen.analyses.columns import P_VALUE
 from reportgen.analyses.comparisons.analysis import Comparison
 from reportgen.analyses.comparisons.design import Design
-from reportgen.analyses.comparisons.figures import gene_figures, top_rows
+from reportgen.analyses.comparisons.figures import gene_figures, top_rows, top_title
 from reportgen.analyses.comparisons.findings import gene_findings
+from reportgen.analyses.comparisons.question import one_against
+from reportgen.analyses.comparisons.responses import common_pattern, responses
 from reportgen.analyses.comparisons.wording import (
     change_title,
     describe_cuts,
@@ -20,12 +22,18 @@ from reportgen.analyses.comparisons.wording import (
     rate,
     span_of,
 )
+from reportgen.arrays import Floats
 from reportgen.document import Block, Column, Details, Paragraph, Rank, Section, Table
 from reportgen.samples import Samples
 from reportgen.study import Prepared
 from reportgen.wording import count
 
+_ONE_SIDED = (
+    "For genes of one group only, the false discovery rate comes from how many there are, and so "
+    "can be below each one's p."
+)
 _TOP_GENES = 10
+_ALL_OR_NONE = math.log2(10_000)
 _FEWEST_ROWS = 150  # of the table of genes, significant or not
 FALSE_DISCOVERY_RATE = Column(
     "adjusted_p_value", "Adjusted p (false discovery rate)", "p", log10="log10_adjusted_p_value"
@@ -37,16 +45,23 @@ def genes_section(
 ) -> Section:
     """Return what a comparison's section says of its genes."""
     figures, table = gene_figures(comparison, prepared, samples, anchor), comparison.statistics
+    findings, differential, changes = (
+        gene_findings(comparison, prepared),
+        comparison.differential,
+        {},
+    )
+    if prepared and differential and differential.design.kind == "interaction":
+        changes = responses(differential, prepared)
+        findings[0] += common_pattern(differential, changes)
     blocks: list[Block] = [*figures[:1]]
     if table is not None:
-        blocks.append(_top_table(comparison, table, anchor))
+        blocks.append(_top_table(comparison, table, changes, anchor))
     blocks.append(Paragraph(_account(comparison), rank=Rank.KEY))
     if notes := " ".join(comparison.remarks.notes):
         blocks.append(Paragraph(notes, "note", Rank.EVIDENCE if comparison.design else Rank.DETAIL))
     blocks += figures[1:]
     if table is not None:
         blocks.append(Details(f"{anchor}-genes", "The genes", [_table(comparison, table, anchor)]))
-    findings = gene_findings(comparison)
     return Section(
         id=anchor,
         title=comparison.name,
@@ -76,8 +91,8 @@ def _account(comparison: Comparison) -> str:
         text = f"This compares {describe_design(design, with_coefficients=False)}."
         if design.model.weights is not None and comparison.differential:
             text += (
-                f" The largest library is {comparison.differential.library_ratio:.1f} times the "
-                "smallest, so deeper ones count for more."
+                f" Among these, the largest library is {comparison.differential.library_ratio:.1f} "
+                "times the smallest, so deeper ones count for more."
             )
     else:
         text = (
@@ -100,19 +115,28 @@ def _account(comparison: Comparison) -> str:
     return f"{text} {how_many} also {'shows' if listed == 1 else 'show'} {rule}."
 
 
-def _top_table(comparison: Comparison, table: pd.DataFrame, anchor: str) -> Table:
-    filled = [rows for rows in comparison.lists.values() if len(rows)]
-    found, both = bool(filled), len(filled) > 1
-    data, columns = _shown(comparison, table.iloc[top_rows(comparison, _TOP_GENES)])
+def _top_table(
+    comparison: Comparison, table: pd.DataFrame, changes: dict[str, Floats], anchor: str
+) -> Table:
+    found = any(map(len, comparison.lists.values()))
+    rows = top_rows(comparison, _TOP_GENES)
+    data, columns = _shown(comparison, table.iloc[rows])
+    unit = "SDs" if comparison.in_sds else "log2"
+    for i, (group, change) in enumerate(changes.items()):
+        data[f"response_{i}"] = change[rows]
+        columns.insert(1 + i, Column(f"response_{i}", f"Response in {group}, {unit}", "number"))
     caption = _what_changes(comparison.design)
+    is_folds = any(column.key == "fold_change" for column in columns)
+    if is_folds and (data["log2_fold_change"].abs() > _ALL_OR_NONE).any():
+        caption += " Past 10,000-fold, a gene is all but absent on one side: no ratio is given."
     return Table(
         f"{anchor}-top-table",
-        "The top genes" + " in each direction" * both + ", by significance."
+        f"{top_title(comparison)}, by significance."
         if found
         else "The best genes, which all miss the cut-offs.",
         data,
         [*columns, FALSE_DISCOVERY_RATE],
-        caption,
+        caption.strip(),
         rank=Rank.KEY if found else Rank.DETAIL,
     )
 
@@ -123,13 +147,17 @@ def _what_changes(design: Design | None) -> str:
         return ""
     if design.kind == "interaction":
         return (
-            "The change is how far a gene's two responses differ: higher means "
+            "The change is how far a gene's two responses differ, and higher means "
             f"{design.contrasts[0].describe(up=True)}."
         )
     if design.kind == "several groups":
         return "The change is from the lowest group to the highest."
     if design.kind == "two courses" and not design.signed:
-        return "The change is the widest gap between the two courses, each taken from its start."
+        assert design.question.strata is not None
+        return (
+            "The change is the widest gap between the two courses, each taken from its start: a "
+            f"positive one is higher {one_against(design.question.strata)}."
+        )
     return "The change is from the start to the time when it is largest." * bool(span_of(design))
 
 
@@ -147,6 +175,7 @@ def _table(comparison: Comparison, table: pd.DataFrame, anchor: str) -> Table:
             P_VALUE,
             FALSE_DISCOVERY_RATE,
         ],
+        _ONE_SIDED * any(table["only_in"]),
     )
 
 
@@ -170,4 +199,14 @@ def _shown(comparison: Comparison, genes: pd.DataFrame) -> tuple[pd.DataFrame, l
     largest = np.fmax.reduce(change.abs().to_numpy(), initial=1e-10)
     decimals = max(2, 2 - math.floor(math.log10(largest))) if is_slope(design) else 2
     columns.append(Column("log2_fold_change", change_title(design), "number", decimals))
-    return genes.assign(change=words, fold_change=np.exp2(change.abs().clip(upper=1000))), columns
+    if (
+        comparison.differential
+        and design
+        and design.question.times is not None
+        and design.contrasts[1:]
+    ):
+        largest_at = np.abs(comparison.differential.changes[genes.index]).argmax(axis=1)
+        genes = genes.assign(when=[design.contrasts[i].name for i in largest_at])
+        columns.append(Column("when", "Largest at"))
+    fold = np.exp2(change.abs().where(change.abs() <= _ALL_OR_NONE))
+    return genes.assign(change=words, fold_change=fold), columns

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from reportgen.analyses.comparisons.design import Design
+from reportgen.analyses.comparisons.trajectories import early_times
 from reportgen.spec.comparison import ComparisonOptions
 from reportgen.wording import count, listing, quoted
 
@@ -63,6 +64,11 @@ def span_of(design: Design | None) -> str:
     if design.kind == "several groups":
         return " from the lowest group to the highest"
     return " at some time" if design.question.times is not None and not design.signed else ""
+
+
+def what_is_early(design: Design) -> str:
+    last = design.contrasts[early_times(len(design.contrasts)) - 1].name
+    return f"Early means half way to the largest change by {last}."
 
 
 def change_title(design: Design | None) -> str:

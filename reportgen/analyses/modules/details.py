@@ -131,6 +131,10 @@ def _describe_module(view: ModuleView, has_levels: bool) -> str:
             f"The best term, {row['term_name']}, holds {row['overlap']:,.0f} of the genes where "
             f"chance would give {number(expected, 1) if expected >= 0.1 else 'under 0.1'}{faint}."
         )
+        if row["label_row"] >= 0 and not row["label"].endswith(row["term_name"]):
+            sentences.append(
+                "The name is that of a term nearly as good, which describes it better."
+            )
     if row["may_reflect_level"]:
         sentences.append(
             "The module may only reflect expression level: other genes of like level follow the "

@@ -92,8 +92,14 @@ def _what_was_found(modules: Modules, clear: pd.DataFrame) -> str:
         else " more than chance would give"
     )
     text = f"There {'are' if len(table) > 1 else 'is'} {count(len(table), 'module')}: {what}."
-    if len(table) > 1 and (trends := int(table["broad_trend"].sum())):
-        text += f" Of these, {count(trends, 'is a broad trend', 'are broad trends')} of many genes."
+    kinds = []
+    if trends := int(table["broad_trend"].sum()):
+        kinds.append(f"{count(trends, 'is a broad trend', 'are broad trends')} of many genes")
+    doubtful = int((table["may_reflect_level"] | (table["one_sample"] != "")).sum())
+    if doubtful and table["sound"].any():
+        kinds.append(count(doubtful, "may be an artefact", "may be artefacts"))
+    if len(table) > 1 and kinds:
+        text += f" Of these, {', and '.join(kinds)}."
     rows = clear.to_dict("records")
     if names := [f"{row['module']} ({row['label']})" for row in rows]:
         start = (
@@ -201,6 +207,11 @@ def cautions(modules: Modules) -> list[str]:
         f"The modules' p-values are {PER_BRANCH[modules.options.correction]}. That does not "
         f"correct for searching {branches}, so weak modules may be due to chance."
     ]
+
+
+def caveat(modules: Modules) -> str:
+    text = "A module's name may fit only a few of its genes, and shows no pathway to be active."
+    return text * bool((modules.table["label_row"] >= 0).any())
 
 
 def how_to_read(modules: Modules) -> str:

@@ -57,7 +57,9 @@ def choose_names(
     for module, genes in enumerate(central):
         choices = np.flatnonzero(owners == module)
         if not len(choices):
-            names.append(f"{'broad trend' if broad[module] else 'genes'} around {_pair(genes)}")
+            names.append(
+                f"{'broad trend' if broad[module] else 'genes moving'} with {_pair(genes)}"
+            )
             continue
         choice = next((i for i in choices if term_names[i].casefold() not in taken), choices[0])
         name, rows[module] = term_names[choice], hits.index[choice]

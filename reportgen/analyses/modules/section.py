@@ -1,13 +1,13 @@
 """The modules section: the compact heatmap, the modules' terms, and their ties to the clinic."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from reportgen.analyses.clinic.analysis import Associations
-from reportgen.analyses.clinic.grid_chart import GRID_CAPTION, association_grid
+from reportgen.analyses.clinic.grid_chart import GRID_CAPTION, association_grid, shown_targets
 from reportgen.analyses.clinic.survival_figures import survival_forest
 from reportgen.analyses.columns import COUNT_KEYS, P_KEYS, P_VALUE, TERM_KEYS
 from reportgen.analyses.modules import findings as text
@@ -15,6 +15,7 @@ from reportgen.analyses.modules.analysis import Modules
 from reportgen.analyses.modules.details import (
     TERM_COLUMNS,
     ModuleView,
+    Row,
     module_details,
     module_views,
     term_rows,
@@ -43,7 +44,10 @@ _FOLLOWING = 3  # places in the key figure for the modules that follow the sampl
 _MOST_DETAILS = MOST_MARKS  # each band has a fold to lead to; the page opens any module as a card
 _MOST_IN_GRID = 24
 _DOUBTS = {  # a column of the modules' table: its mark, and what that means
-    "may_reflect_level": ("†", "May be an artefact: genes of like abundance show the same."),
+    "may_reflect_level": (
+        "†",
+        "May be an artefact of how highly its genes are expressed.",
+    ),
     "one_sample": ("‡", "Mostly the pattern of one sample."),
 }
 _CELLS = "Columns are samples; red is above a gene's mean and blue below."
@@ -80,6 +84,7 @@ def modules_section(
         blocks=[*blocks, *_other_branches(modules)],
         in_brief=in_brief,
         how_to_read=text.how_to_read(modules),
+        caveat=text.caveat(modules),
         cautions=text.cautions(modules),
         methods=methods(modules, prepared),
         exports=_exports(modules, prepared),
@@ -160,8 +165,16 @@ def _key_modules(modules: Modules, samples: Samples, grid: Associations) -> list
 
 def _notes(shown: Sequence[Mark], n_modules: int) -> str:
     some = f" {len(shown)} of the {n_modules:,} are shown." * (len(shown) < n_modules)
-    marks = "".join(mark.module for mark in shown)
-    return some + "".join(f" {sign} {note}" for sign, note in _DOUBTS.values() if sign in marks)
+    return some + _explained(mark.module for mark in shown)
+
+
+def _marked(row: Row) -> str:
+    return row["module"] + "".join(sign for key, (sign, _) in _DOUBTS.items() if row[key])
+
+
+def _explained(names: Iterable[str]) -> str:
+    marks = "".join(names)
+    return "".join(f" {sign} {note}" for sign, note in _DOUBTS.values() if sign in marks)
 
 
 def _mark(modules: Modules, view: ModuleView, places: Ints) -> Mark:
@@ -174,7 +187,7 @@ def _mark(modules: Modules, view: ModuleView, places: Ints) -> Mark:
     rows = view.gene_rows[np.argsort(places[view.gene_rows])]
     named, drivers = view.row["label_row"] >= 0, view.row["drivers"]
     return Mark(
-        module=view.module + "".join(sign for key, (sign, _) in _DOUBTS.items() if view.row[key]),
+        module=_marked(view.row),
         label=view.label,
         aside=view.row["central_genes"] if named else drivers and f"rich in {drivers}",
         tip="\n".join([*lines, f"Most typical: {', '.join(view.genes[:5])}"]),
@@ -223,10 +236,14 @@ def _clinic(modules: Modules, grid: Associations) -> list[Block]:
         return []
     table = modules.table
     names = modules.naming_terms["term_name"].where(table["label_row"] >= 0, table["central_genes"])
-    labels = {m: f"{m} {name}" for m, name in zip(table["module"], names, strict=True)}
+    rows = table.to_dict("records")
+    labels = {
+        row["module"]: f"{_marked(row)} {name}" for row, name in zip(rows, names, strict=True)
+    }
     caption = f"Each module's main pattern over the samples is tested. {GRID_CAPTION}"
     if len(labels) > _MOST_IN_GRID:
         caption += f" The {_MOST_IN_GRID} modules with the smallest p-values are shown."
+    caption += _explained(labels[module] for module in shown_targets(grid.table, _MOST_IN_GRID))
     figure = Figure(
         "module-grid",
         "Modules against the variables of the samples.",

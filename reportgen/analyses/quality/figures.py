@@ -213,7 +213,7 @@ def _sex_markers(sex: SexCheck) -> Figure:
     caption = (
         f"Males express the Y chromosome (the mean of {listing(sex.y_genes)}), and females "
         f"{sex.xist_symbol}. "
-        "Colour is the recorded sex."
+        "Colour is the recorded sex. A sample that is high in both may be a mixture."
     )
     caption += " Ringed samples contradict it in every marker." * bool(sex.contradicted.any())
     graphic = scatter_plots([panel], height=140)

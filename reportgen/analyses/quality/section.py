@@ -68,9 +68,6 @@ def data_section(
             *_components_finding(prepared, quality) * (not repeats),
         ],
         blocks=blocks,
-        how_to_read=(
-            "The checks only warn: no sample was left out because of them." * any(flagged.values())
-        ),
         cautions=[*remarks.cautions, *_quality_cautions(quality)],
         advice=[*remarks.advice, *_quality_advice(quality)],
         methods=f"{quality.methods} {_methods(prepared, quality)}".strip(),
@@ -157,9 +154,9 @@ def _verdict(quality: Quality) -> str:
     """Say what the checks did not find: what they found is among the cautions."""
     if not quality.screened:
         return "There are too few samples or genes to look for outliers."
-    absent = ["an outlier"] * (not len(quality.outliers))
-    absent += ["a near-duplicate"] * (not len(quality.duplicates))
-    sentences = [f"No sample stands out as {listing(absent, last='or')}."] * bool(absent)
+    absent = ["lies far from all others"] * (not len(quality.outliers))
+    absent += ["nearly duplicates another"] * (not len(quality.duplicates))
+    sentences = [f"No single sample {listing(absent, last='or')}."] * bool(absent)
     if quality.sex and not quality.sex.contradicted.any():
         sentences.append("The sex markers contradict the sample table in no sample.")
     return " ".join(sentences)
@@ -195,7 +192,7 @@ def _quality_cautions(quality: Quality) -> list[str]:
         cautions.append(
             f"{listing(names[quality.outliers], 20)} {'is an outlier' if one else 'are outliers'}, "
             f"{how_far} further from any other sample than is usual here. A failed or foreign "
-            "sample can hide real changes, and distort modules and clusters."
+            "sample can hide real changes, and distort modules and clusters. None was left out."
         )
     if len(quality.duplicates):
         pairs = (
@@ -213,7 +210,8 @@ def _quality_cautions(quality: Quality) -> list[str]:
         )
         cautions.append(
             f"The sex markers ({', '.join(sex.markers)}) contradict the sample table in "
-            f"{listing(wrong, 20)}. This can mean a slip in the table or swapped samples."
+            f"{listing(wrong, 20)}. This can mean a slip in the table or swapped samples. No "
+            "sample was left out for it."
         )
     return cautions
 
@@ -288,7 +286,8 @@ def _sample_export(quality: Quality, flagged: dict[str, list[str]]) -> pd.DataFr
 
 
 def _methods(prepared: Prepared, quality: Quality) -> str:
-    text = f"Principal components were computed on {component_genes(prepared, quality.before)}."
+    genes = component_genes(prepared, quality.before)
+    text = f"For the quality checks, principal components were computed on {genes}."
     if quality.screened:
         text += (
             " Samples were screened for outliers and near-duplicates by the distance to their "

@@ -105,8 +105,8 @@ def identify(
             ),
             (rescued, found_by, "Found the gene of {} by another of the row's identifiers"),
             (routes == Route.DATE, given, "Could not repair {} that a spreadsheet made a date"),
-            (routes == Route.AMBIGUOUS, given, "Left {} unmatched: the name fits several genes"),
-            (doubtful, given, "Left {} unmatched: the name is an alias of another row's gene"),
+            (routes == Route.AMBIGUOUS, given, "Left unmatched {} whose name fits several genes"),
+            (doubtful, given, "Left unmatched {} whose name is an alias of another row's gene"),
             (shared & ~redundant, changes, "Counted {} naming several genes for one gene each"),
             (redundant, given, "Dropped {} naming several genes, as the gene has a row of its own"),
         )
