@@ -210,7 +210,7 @@ def cautions(modules: Modules) -> list[str]:
 
 
 def caveat(modules: Modules) -> str:
-    text = "A module's name may fit only a few of its genes, and shows no pathway to be active."
+    text = "A module's name may fit few of its genes, and is no proof that a pathway is active."
     return text * bool((modules.table["label_row"] >= 0).any())
 
 

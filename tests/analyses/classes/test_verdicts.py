@@ -207,7 +207,7 @@ def test_drivers_have_their_own_correction_and_enter_no_class():
     assert drivers["verdict"].tolist() == ["changed", "no evidence"]
     np.testing.assert_allclose(drivers["adjusted_p_value"], adjust(drivers["p_value"]))
     pd.testing.assert_frame_equal(found.members, plain.members)
-    assert "higher in b than in a is rich in targets of E2F." in driver_sentence(found)
+    assert "targets of E2F are higher in b than in a." in driver_sentence(found)
 
 
 def test_chance_terms_that_pass_beside_hundreds_of_true_ones_are_not_named():

@@ -119,7 +119,8 @@ def test_paired_samples_are_joined(values):
 def test_the_overview_says_what_comparisons_share(values):
     each = [run(values, SAMPLES, **TWO_GROUPS, name=cell, where={"cell": cell}) for cell in "xy"]
     assert overview_section(each).findings == [
-        '"x" (50 changed genes) and "y" (50) share 50 genes, all in the same direction.'
+        '"x" (50 changed genes) and "y" (50) share 50 genes, all in the same direction. '
+        "Unrelated lists would share about 5."
     ]
     whole = run(values, SAMPLES, **TWO_GROUPS)
     first, second = overview_section([each[0], whole, each[1]]).findings
@@ -160,3 +161,19 @@ def test_methods_name_only_what_ran(values):
     }
     for word, comparison in ran.items():
         assert [other for other in ran if other in comparison_methods([comparison])] == [word]
+
+
+def test_an_interaction_gives_both_responses_and_says_which_is_stronger():
+    _, section = section_of(planted("responses"), **DESIGNS["responses"][0])
+    table = key_blocks(section)[1]
+    shown = {column.title: table.data[column.key] for column in table.columns}
+    np.testing.assert_allclose(shown["Response in x, log2"], 0, atol=0.6)
+    np.testing.assert_allclose(shown["Response in y, log2"].abs(), 3, atol=0.6)
+    assert section.findings[0].endswith("of these genes, the response is stronger in y.")
+
+
+def test_a_course_names_the_time_of_each_largest_change():
+    values = noise(np.random.default_rng(0), 24, 500) / 2
+    values[:20] += 3 * SAMPLES.table.eval("hour == 1").to_numpy()
+    _, section = section_of(values, time="hour")
+    assert set(key_blocks(section)[1].data["when"]) == {"hour 1"}
