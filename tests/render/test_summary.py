@@ -6,7 +6,7 @@ import pytest
 from pypdf import PdfReader
 
 from reportgen.charts.svg import Canvas
-from reportgen.document import Column, Details, Figure, Rank, Report, Section, Table
+from reportgen.document import Bullets, Column, Details, Figure, Rank, Report, Section, Table
 from reportgen.render.markdown import summary_markdown
 from reportgen.render.pages import brief_pages, print_page
 from reportgen.render.printed import printed
@@ -84,3 +84,15 @@ def test_a_figure_shrinks_a_little_to_fill_a_page_but_never_much(height, pages):
     parts = [Section("data", "Data", [], [figure(name) for name in svgs])]
     document = lay_out(print_page(Report("T", parts), svgs, "A4"))
     assert ["second" in page.anchors for page in document.pages].index(True) + 1 == pages
+
+
+def test_the_summary_keeps_each_caveat_once():
+    parts = [section(name, caveat="Names mislead.") for name in ("one", "two")]
+    parts.append(section("three", in_brief=0, caveat="Of a section that it leaves out."))
+    assert summary_section(parts).blocks[-1].items == ["Names mislead."]
+
+
+def test_advice_sets_keys_as_code_and_leaves_markup_as_text():
+    part = section("one", blocks=[Bullets(["Set `a = <b>` for <i>."], Rank.KEY)])
+    page = print_page(Report("T", [summary_section([part]), part]), {}, "A4")
+    assert "Set <code>a = &lt;b&gt;</code> for &lt;i&gt;." in page

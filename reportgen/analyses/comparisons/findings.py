@@ -28,7 +28,7 @@ _LITTLE_PRECISION = 0.5
 _MOST_TRAJECTORIES = 3
 
 
-def gene_findings(comparison: Comparison, prepared: Prepared | None) -> list[str]:
+def gene_findings(comparison: Comparison, prepared: Prepared | None = None) -> list[str]:
     """Return the main finding, then any on genes of one group only, or on trajectories."""
     table = comparison.statistics
     if table is None:

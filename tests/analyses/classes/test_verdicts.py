@@ -114,9 +114,9 @@ def test_a_term_that_is_only_rich_in_the_list_is_suggestive():
     values[:30] += np.repeat([2, -2], 15)[:, None] * in_b(12)
     found = judged(values)
     assert found.ranked.loc[0, ["term_id", "verdict"]].tolist() == ["T0000", "suggestive"]
-    assert term_finding(found).startswith("No pathway stands out") and "hint at" in term_finding(
-        found
-    )
+    assert term_finding(found).startswith(
+        "No pathway stands out"
+    ) and '"T0000" may be higher' in term_finding(found)
 
 
 def test_what_was_made_elsewhere_is_at_most_suggestive():

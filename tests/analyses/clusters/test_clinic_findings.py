@@ -72,7 +72,7 @@ def test_a_coded_level_is_named_with_its_column():
 def test_a_link_that_explains_little_is_left_out_of_the_first_findings(rng):
     part = Part(cohort({"grade": np.arange(900) + rng.normal(0, 1200, 900)}))
     assert (part.followed, part.trend) == ("", [])
-    assert "weak links with grade" in part.lesser[0]
+    assert "weaker links, of the groups or of the main trend, with grade" in part.lesser[0]
 
 
 def test_tiny_study_says_too_few_samples_and_never_no_link():

@@ -217,3 +217,13 @@ def test_any_small_study_gives_a_whole_section(seed):
     section = random_section(seed)
     assert 1 <= section.in_brief <= 3
     assert not re.search(r"\bnan\b", " ".join([*section.findings, *drawings(section).values()]))
+
+
+def test_the_markers_of_clusters_that_are_chance_are_not_printed(rng):
+    def printed(made):
+        section = section_of(made)
+        return {b.id for b in section.blocks if isinstance(b, Figure) and b.rank < Rank.DETAIL}
+
+    noise, more = (CLOUDS["independent genes"](rng, 40) for _ in range(2))
+    assert "cluster-marker-heatmap" in printed(two_groups(rng, noise, more))
+    assert printed(noise) == {"cluster-map", "cluster-structure"}

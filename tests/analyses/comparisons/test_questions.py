@@ -63,8 +63,8 @@ def test_each_trajectory_is_named_for_what_it_does():
     shapes = {
         "rises early and stays": [2, 2, 2, 2],
         "falls later and stays": [0, -0.2, -1, -3],
-        "rises early and returns": [3, 1, 0, 0],
-        "falls later and returns": [0, -2, -1, 0],
+        "rises early and largely returns": [3, 1, 0, 0],
+        "falls later and largely returns": [0, -2, -1, 0],
         "rises, then reverses": [1.5, 0, -2, 0],
     }
     samples = experiment(**crossed(3, hour=[0, 1, 2, 4, 8]))

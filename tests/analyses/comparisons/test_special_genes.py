@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from reportgen.analyses.comparisons.analysis import compare
+from reportgen.analyses.comparisons.figures import top_rows
 from reportgen.analyses.comparisons.findings import gene_findings
 from reportgen.analyses.comparisons.presence import find_one_sided
 from tests.analyses.comparisons.made import TWO_GROUPS, experiment, listed_in, noise, run
@@ -81,3 +82,15 @@ def test_a_handful_of_genes_from_six_samples_is_qualified():
     assert "can pass by chance" in gene_findings(run(values, SIX, **TWO_GROUPS))[0]
     values[:50, 3:] += 5
     assert "by chance" not in gene_findings(run(values, SIX, **TWO_GROUPS))[0]
+
+
+@pytest.mark.parametrize(("lacking", "told"), [(15, False), (90, True)])
+def test_genes_of_one_group_reach_the_top_and_uneven_detection_is_told(lacking, told):
+    values = noise(np.random.default_rng(0), 6, 600) / 2
+    values[:lacking, :3] = np.nan
+    values[100:130, 3:] += 4
+    prepared = replace(make_prepared(values), missing_is_unseen=True)
+    comparison = run(prepared, SIX, **TWO_GROUPS)
+    assert sorted(top_rows(comparison, 4) < lacking) == [False, False, True, True]
+    warning = "More values are missing in a overall (15% against 0%)"
+    assert (warning in gene_findings(comparison, prepared)[1]) == told

@@ -29,7 +29,7 @@ def test_groups_without_a_term_are_modules_named_by_their_central_genes():
     modules = find(replace(study, sets=study.sets[1:]))
     assert members(modules)[2] == frozenset(range(20))
     first, second = modules.genes.loc[modules.genes["module"] == "M3", "gene"][:2]
-    assert modules.labels["M3"] == f"genes around {first} and {second}"
+    assert modules.labels["M3"] == f"genes moving with {first} and {second}"
     assert modules.table["term_id"].isna().tolist() == [False, False, True]
     assert set(members(find_unnamed(study.values))) == set(members(modules))
 
@@ -110,7 +110,7 @@ def test_a_large_group_with_a_faint_term_is_a_broad_trend_and_a_sharp_branch_lea
     modules = find(replace(study, sets=[np.arange(20), faint, *study.sets[1:]]))
     assert members(modules) == [frozenset(range(20)), frozenset(range(20, 500))]
     assert modules.table["term_id"].tolist() == ["T0000", "T0001"]
-    assert modules.labels["M2"].startswith("broad trend around G")
+    assert modules.labels["M2"].startswith("broad trend with G")
     assert modules.table["headline"].tolist() == [True, False]
 
 

@@ -143,7 +143,7 @@ def test_modules_without_terms_are_drawn_and_their_methods_name_no_test_of_terms
     study = planted()
     study.terms = None
     section = section_of(study)
-    assert "genes around G000" in section.findings[0]
+    assert "genes moving with G000" in section.findings[0]
     assert len(list(figures(section)["compact-heatmap"].iter(f"{SVG}a"))) == 3
     assert exports(section)["modules"][["term_id", "p_value"]].isna().all(axis=None)
     assert not re.search("hypergeometric|VisHiC|term|sources", section.methods)
