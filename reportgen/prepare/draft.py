@@ -4,8 +4,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
-from reportgen.arrays import Bools, Floats, Ints
+from reportgen.arrays import Bools, Floats
 from reportgen.errors import input_error
 from reportgen.remarks import Remarks
 from reportgen.stats.rows import row_blocks
@@ -54,9 +55,9 @@ class Draft:
             self.tell(f"We dropped {listing(parts)}.")
             self.losses = {}
 
-    def check_samples(self, amounts: Floats | Ints, what: str) -> None:
+    def check_samples(self, amounts: ArrayLike, what: str) -> None:
         """Refuse samples whose amount of something is zero."""
-        if not amounts.all():
-            names = listing(name for name, ok in zip(self.samples, amounts, strict=True) if not ok)
+        if not np.all(amounts):
+            names = listing(self.samples[i] for i in np.flatnonzero(np.logical_not(amounts)))
             fix = "Name such samples in `exclude` of [samples]."
             raise input_error(self.file, "", f"There are no {what} for {names}.", fix)

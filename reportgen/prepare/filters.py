@@ -7,7 +7,7 @@ import numpy as np
 from reportgen.arrays import Bools, Floats
 from reportgen.prepare.draft import Draft
 from reportgen.prepare.normalisation import sample_floors
-from reportgen.stats.rows import by_rows, column_totals, missing_shares
+from reportgen.stats.rows import by_rows, column_totals
 from reportgen.study import MOST_MISSING
 from reportgen.wording import count, listing, percent, significant_digits
 
@@ -22,8 +22,10 @@ def _enough_samples(n_samples: int) -> int:
 def drop_missing(draft: Draft, max_missing: float | None, *, unseen: bool) -> None:
     """Drop genes with too few values. What is `unseen` in most samples may be on in one group."""
     n_samples = len(draft.samples)
-    draft.check_samples(np.sum(~np.isnan(draft.values), axis=0), "values")
-    shares = missing_shares(draft.values)
+    missing = np.isnan(draft.values)
+    draft.check_samples(~missing.all(axis=0), "values")
+    incomplete, shares = missing.any(axis=1), np.zeros(len(missing))
+    shares[incomplete] = missing[incomplete].mean(axis=1)
     if max_missing is None and unseen:
         fewest = 2 if n_samples <= 6 else 3
         unwanted = np.rint((1 - shares) * n_samples) < fewest
@@ -38,10 +40,9 @@ def drop_missing(draft: Draft, max_missing: float | None, *, unseen: bool) -> No
     if unwanted.mean() > 0.5:
         advice = fix if max_missing is not None or not unseen else ""
         draft.warn(f"{percent(unwanted.mean())} of the genes were dropped as {why}.", advice)
-    missing = np.isnan(draft.values)
-    draft.check_samples(np.sum(~missing, axis=0), "values in the genes kept")
-    usual = missing[shares[~unwanted] <= 0.5]
-    emptiest = np.flatnonzero(usual.sum(axis=0) > len(usual) / 2)
+    draft.check_samples(~missing[~unwanted].all(axis=0), "values in the genes kept")
+    usual = ~unwanted & (shares <= 0.5)
+    emptiest = np.flatnonzero(missing[usual & incomplete].sum(axis=0) > usual.sum() / 2)
     if len(emptiest):
         names = listing(draft.samples[i] for i in emptiest)
         draft.warn(f"Over half of the genes that most samples have are missing in {names}.")
@@ -71,7 +72,9 @@ def drop_low_counts(draft: Draft, min_count: float | None) -> None:
 
     def levels(rows: Floats) -> Floats:
         """Return the count reached in enough samples, and the best that any k samples are worth."""
-        highest = -np.sort(-np.nan_to_num(rows * (median / sizes)), axis=1)[:, ranks - 1]
+        scaled = np.fmax(rows * (median / sizes), 0)
+        scaled.sort(axis=1)
+        highest = scaled[:, -ranks]
         return np.column_stack([highest[:, -1], (highest * np.sqrt(ranks / enough)).max(axis=1)])
 
     in_enough, at_best = by_rows(draft.values, levels).T + 1e-9

@@ -28,7 +28,7 @@ def tmm_factors(counts: Floats) -> Floats:
     """
     sizes = column_totals(counts)
     seen = (counts > 0).any(axis=1)
-    quartiles = np.array([np.nanquantile(sample[seen], 0.75) for sample in each_column(counts)])
+    quartiles = np.array([_upper_quartile(sample[seen]) for sample in each_column(counts)])
     quartiles /= sizes
     if np.median(quartiles) > 0:
         reference = np.abs(quartiles - quartiles.mean()).argmin()
@@ -42,6 +42,13 @@ def tmm_factors(counts: Floats) -> Floats:
         ]
     )
     return np.exp2(log_factors - log_factors.mean())
+
+
+def _upper_quartile(sample: Floats) -> float:
+    """Interpolate among the values present. Sorting is faster than `np.nanquantile`."""
+    rising = np.sort(sample[~np.isnan(sample)])
+    below, part = divmod(3 * (len(rising) - 1), 4)
+    return float(np.interp(part / 4, [0, 1], rising.take([below, below + 1], mode="clip")))
 
 
 def _trimmed_mean(sample: Floats, size: float, base: Floats, base_size: float) -> float:
@@ -61,14 +68,11 @@ def _trimmed_mean(sample: Floats, size: float, base: Floats, base_size: float) -
 
 def _is_central(values: Floats, trim: float) -> Bools:
     """Tell which values have a mean rank that is outside neither trimmed end."""
-    cut = int(len(values) * trim)
-    return _clears_bottom(values, cut) & _clears_bottom(-values, cut)
-
-
-def _clears_bottom(values: Floats, cut: int) -> Bools:
-    edge = np.partition(values, cut)[cut]
-    mean_rank = (np.count_nonzero(values < edge) + 1 + np.count_nonzero(values <= edge)) / 2
-    return values >= edge if mean_rank >= cut + 1 else values > edge
+    rising, cut = np.sort(values), int(len(values) * trim)
+    low, high = edges = rising[[cut, -1 - cut]]
+    ranks = (np.searchsorted(rising, edges) + 1 + np.searchsorted(rising, edges, "right")) / 2
+    above = values >= low if ranks[0] >= cut + 1 else values > low
+    return above & (values <= high if ranks[1] <= len(values) - cut else values < high)
 
 
 def to_log2_cpm(counts: Floats, library_sizes: Floats) -> None:

@@ -27,7 +27,7 @@ TIE = 1e-13  # similarities this close count as equal
 _FEWEST_NEIGHBOURS, _MOST_NEIGHBOURS = 8, 64
 _LONG_ROW = 400
 _ROWS = 192  # searched by one matrix product
-_GLANCE = 32  # columns that are tested in one go for any new neighbour
+_GLANCE = 64  # columns that are tested in one go for any new neighbour
 _COLUMNS = 2048  # of that product at a time, so that it stays in the cache
 _NONE = -2.0  # below any similarity
 
@@ -172,7 +172,7 @@ def _no_neighbours(n: int, width: int) -> tuple[Floats, Ints]:
 @kernel
 def _keep_best(similarities: Floats, first: int, own: Ints, best: Floats, found: Ints) -> None:
     """Insert each row's similarities, which start at place `first`, into its sorted list."""
-    width, n_columns = best.shape[1] - 1, similarities.shape[1]
+    width, one, n_columns = np.uint64(best.shape[1] - 1), np.uint64(1), similarities.shape[1]
     for row in range(len(similarities)):
         worst = best[row, width]
         for start in range(0, n_columns, _GLANCE):
@@ -185,12 +185,10 @@ def _keep_best(similarities: Floats, first: int, own: Ints, best: Floats, found:
                 value = similarities[row, np.uint64(place)]
                 if value > worst and first + place != own[row]:
                     i = width
-                    while i > 0 and best[row, i - 1] < value:
-                        best[row, i] = best[row, i - 1]
-                        found[row, i] = found[row, i - 1]
-                        i -= 1
-                    best[row, i] = value
-                    found[row, i] = first + place
+                    while i and best[row, i - one] < value:
+                        best[row, i], found[row, i] = best[row, i - one], found[row, i - one]
+                        i -= one
+                    best[row, i], found[row, i] = value, first + place
                     worst = best[row, width]
 
 

@@ -51,7 +51,10 @@ def convert_rows(
 def mean_present(values: Floats, axis: int) -> Floats:
     """Return the mean of the values present; NaN, and no warning, where there is none."""
     with np.errstate(invalid="ignore"):
-        return np.nansum(values, axis) / np.sum(~np.isnan(values), axis)
+        means = values.sum(axis) / values.shape[axis]
+        if np.isnan(means).any():
+            return np.nansum(values, axis) / np.sum(~np.isnan(values), axis)
+    return means
 
 
 def row_means(values: Floats) -> Floats:
@@ -60,9 +63,10 @@ def row_means(values: Floats) -> Floats:
 
 def variance_present(rows: Floats) -> Floats:
     """Return each row's variance over the values present; NaN, and no warning, for under two."""
-    squares = np.nansum(np.square(rows - mean_present(rows, axis=1)[:, None]), axis=1)
-    spare = np.sum(~np.isnan(rows), axis=1) - 1
-    return squares / np.where(spare > 0, spare, np.nan)
+    n = np.sum(~np.isnan(rows), axis=1)
+    centred = rows - mean_present(rows, axis=1)[:, None]
+    centred[np.isnan(centred)] = 0
+    return np.square(centred, out=centred).sum(axis=1) / np.where(n > 1, n - 1, np.nan)
 
 
 def missing_shares(values: Floats) -> Floats:
@@ -70,7 +74,8 @@ def missing_shares(values: Floats) -> Floats:
 
 
 def column_totals(values: Floats) -> Floats:
-    return np.sum(values, axis=0, where=~np.isnan(values))
+    totals = values.sum(axis=0)
+    return values.sum(axis=0, where=~np.isnan(values)) if np.isnan(totals).any() else totals
 
 
 def sums_of_squares(rows: Floats) -> Floats:

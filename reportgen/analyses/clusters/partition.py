@@ -77,21 +77,20 @@ def silhouettes(clouds: Floats, subjects: Ints, levels: Levels) -> Floats:
     n_clouds, n_levels, n = levels.labels.shape
     each = np.arange(n_clouds)[:, None]
     anchors = along_first_axis(clouds)[:, evenly(n, _ANCHORS)]
-    distances = stacked_squares(clouds, clouds[each, anchors])
-    np.sqrt(distances, out=distances)
+    distances = np.sqrt(stacked_squares(clouds, clouds[each, anchors]), dtype=np.float32)
 
     # One row for each cluster of each level.
     counts = np.arange(n_levels) + 2
     firsts = np.cumsum(counts) - counts
     rows = levels.labels + firsts[:, None]
-    members = np.zeros((n_clouds, counts.sum(), n))
+    members = np.zeros((n_clouds, counts.sum(), n), np.float32)
     np.put_along_axis(members, rows, 1, axis=1)
     own = np.take_along_axis(rows, anchors[:, None], axis=2)
     if np.diff(np.sort(subjects)).all():
         others = members.sum(axis=2, keepdims=True)
         others = others - np.take_along_axis(members, anchors[:, None], axis=2)
     else:
-        counted = 1.0 * (subjects[:, :, None] != subjects[each, anchors][:, None])
+        counted = (subjects[:, :, None] != subjects[each, anchors][:, None]).astype(np.float32)
         others, distances = members @ counted, distances * counted
     means = members @ distances / np.where(others > 0, others, np.nan)
     within = np.take_along_axis(means, own, axis=1)

@@ -137,5 +137,12 @@ def _split_plain(text: bytes, dialect: Dialect) -> pa.ListArray | None:
         if len(text) - len(bare) != 2 * len(whole_cells):
             return None
         text = bare
-    lines = pc.split_pattern(pa.array([text], pa.string()), "\n").flatten()
-    return pc.split_pattern(lines, dialect.separator)
+    # All lines are split as one, and the rows are then found from where the lines began.
+    line = pa.py_buffer(text.replace(b"\n", dialect.separator.encode()))
+    whole = pa.StringArray.from_buffers(1, pa.py_buffer(np.array([0, len(text)], np.int32)), line)
+    cells = pc.split_pattern(whole, dialect.separator).values
+    offsets = np.frombuffer(cells.buffers()[1], np.int32, len(cells))
+    starts = offsets + np.arange(len(cells), dtype=np.int32)  # with the separators before them
+    line_ends = np.flatnonzero(np.frombuffer(text, np.uint8) == _LINE_END).astype(np.int32)
+    rows = np.r_[0, np.searchsorted(starts, line_ends, side="right"), len(cells)]
+    return pa.ListArray.from_arrays(rows.astype(np.int32), cells)
