@@ -51,12 +51,8 @@ def analyse(plan: Plan, workers: Workers, progress: Progress) -> Results:
     stages = _Stages(plan, workers, workers if is_small else SERIAL)
     with workers.side_by_side() as start:
         finding = start(stages.modules)  # the longest, whose serial parts the others fill
-        clustering, assessing = start(stages.sample_clusters), start(stages.quality)
         comparing, scoring = start(stages.comparisons), start(stages.coherence)
-        with progress.step("Sample clusters"):
-            clusters, cluster_associations = clustering()
-        with progress.step("Sample quality"):
-            quality = assessing()
+        clustering, assessing = start(stages.sample_clusters), start(stages.quality)
         with progress.step("Modules"):
             modules, module_associations = finding()
         with progress.step("Comparisons and classes"):
@@ -64,6 +60,10 @@ def analyse(plan: Plan, workers: Workers, progress: Progress) -> Results:
         with progress.step("Coherence"):
             coherence = scoring()
             weighted = start(partial(stages.weighted, comparisons, classes, coherence))()
+        with progress.step("Sample clusters"):
+            clusters, cluster_associations = clustering()
+        with progress.step("Sample quality"):
+            quality = assessing()
     return Results(
         stages.adjusted,
         quality,

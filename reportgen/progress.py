@@ -8,11 +8,11 @@ from typing import Self
 
 STEPS = (
     "Reading the study",
-    "Sample clusters",
-    "Sample quality",
     "Modules",
     "Comparisons and classes",
     "Coherence",
+    "Sample clusters",
+    "Sample quality",
     "Figures",
     "Report and tables",
 )

@@ -85,8 +85,10 @@ def _build(
     threads: int | None,
     progress: Progress,
 ) -> Build:
+    from reportgen.first_run import compiling_ahead
+
     date = _build_date()
-    with _workers(threads) as workers:
+    with _workers(threads) as workers, compiling_ahead(workers.threads):
         progress.threads(workers.threads)
         inputs = _checksums(spec)
         write = _report_on_study if spec.expression else _report_on_results

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from threading import Lock
 from typing import Any, TypeVar, cast
 
@@ -18,6 +19,12 @@ def kernel(function: F) -> F:
     return cast(F, _Kernel(function))
 
 
+def cache_is_empty() -> bool:
+    """Tell whether `stats` has a folder for its compiled kernels, with none in it yet."""
+    folder = _Kernel(cache_is_empty).compiled().stats.cache_path
+    return folder is not None and not any(Path(folder).glob("*.nbc"))
+
+
 class _Kernel:
     """Imports Numba at its first call, which `init` and `check` are mostly spared."""
 
@@ -28,14 +35,14 @@ class _Kernel:
         self._dispatcher: Any = None
 
     def __call__(self, *arguments: Any) -> Any:
-        return self._compiled()(*arguments)
+        return self.compiled()(*arguments)
 
     @property
     def _numba_type_(self) -> Any:
         """What Numba takes this for, where another kernel calls it."""
-        return self._compiled()._numba_type_
+        return self.compiled()._numba_type_
 
-    def _compiled(self) -> Any:
+    def compiled(self) -> Any:
         with self._making:
             if self._dispatcher is None:
                 import numba
