@@ -25,28 +25,35 @@ def correlate_sets(
     """Summarise the correlations within each row of `membership`, which has 2 genes or more.
 
     `unit` is genes x samples, each row centred and of length one. Sets of one size are stacked and
-    multiplied together, so the correlations of all genes are never held.
+    multiplied together, so the correlations of all genes are held only if `unit` is as large.
     """
     sizes = np.diff(membership.indptr)
     result = SetCorrelations(np.empty(len(sizes)), np.empty(len(sizes)), np.empty(membership.nnz))
 
+    of_all = unit @ unit.T if len(unit) <= unit.shape[1] else None
+
+    def correlations(genes: Ints) -> Floats:
+        if of_all is not None:
+            return of_all[genes[:, :, None], genes[:, None]]
+        stack = unit.take(genes, axis=0)
+        return stack @ stack.transpose(0, 2, 1)
+
     def summarise(size: int) -> None:
         sets = np.flatnonzero(sizes == size)
         upper = np.flatnonzero(~np.tri(size, dtype=bool))
-        at_once = max(1, _CELLS_AT_ONCE // (size * max(size, unit.shape[1])))
+        at_once = max(1, _CELLS_AT_ONCE // (size * max(size, min(unit.shape))))
         for batch in blocks(len(sets), at_once):
             rows = sets[batch]
             entries = membership.indptr[rows, None] + np.arange(size)
-            summary = _summarise(unit.take(membership.indices[entries], axis=0), upper)
+            summary = _summarise(correlations(membership.indices[entries]), upper)
             result.median[rows], result.sd[rows], result.members[entries] = summary
 
     workers.map(summarise, np.unique(sizes)[::-1].tolist())
     return result
 
 
-def _summarise(stack: Floats, upper: Ints) -> tuple[Floats, Floats, Floats]:
-    n_sets, size, _ = stack.shape
-    squares = stack @ stack.transpose(0, 2, 1)
+def _summarise(squares: Floats, upper: Ints) -> tuple[Floats, Floats, Floats]:
+    n_sets, size, _ = squares.shape
     flat = squares.reshape(n_sets, -1)
     pairs = flat.take(upper, axis=1)
     median = _median_in_place(pairs)

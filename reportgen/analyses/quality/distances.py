@@ -16,7 +16,7 @@ from reportgen.stats.rows import ROWS_AT_ONCE, row_blocks, row_means
 
 FEWEST_GENES = 30  # with fewer, distances vary too much by chance
 _KEPT = 3
-_SAMPLES_AT_ONCE = 1_024
+_SAMPLES_AT_ONCE = 1_000  # a power of two would make tiles slow to transpose
 
 
 @dataclass(frozen=True, eq=False)

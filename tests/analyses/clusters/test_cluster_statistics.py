@@ -90,14 +90,15 @@ def test_a_stack_of_clouds_is_partitioned_as_each_is_alone(rng):
         assert [gap.score for gap in found.gaps] == pytest.approx([g.score for g in alone.gaps])
 
 
-def test_no_single_move_improves_a_level(rng):
-    points = rng.normal(size=(70, 3))
+@pytest.mark.parametrize("n", [70, 300])  # the second fills several windows of points
+def test_no_single_move_improves_a_level(rng, n):
+    points = rng.normal(size=(n, 3))
     explained = merged_levels(points[None], 5).explained[0]
     for labels in levels_of(points, 5):
         least = squares_within(points, labels)
-        assert least + explained[labels.max() - 1] == pytest.approx(70 * points.var(axis=0).sum())
-        for point, cluster in itertools.product(range(70), range(labels.max() + 1)):
-            moved = np.where(np.arange(70) == point, cluster, labels)
+        assert least + explained[labels.max() - 1] == pytest.approx(n * points.var(axis=0).sum())
+        for point, cluster in itertools.product(range(n), range(labels.max() + 1)):
+            moved = np.where(np.arange(n) == point, cluster, labels)
             assert squares_within(points, moved) >= least - 1e-9
 
 

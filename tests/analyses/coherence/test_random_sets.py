@@ -5,9 +5,10 @@ import pytest
 from scipy import stats
 
 from reportgen.analyses.coherence import random_sets
+from reportgen.analyses.coherence.set_correlations import correlate_sets
 from reportgen.parallel import Workers
 from reportgen.stats.rows import unit_rows
-from tests.made import factor_values
+from tests.made import factor_values, make_sets
 from tests.naive import coherence as naive
 
 
@@ -87,6 +88,27 @@ def test_turning_the_circle_is_as_precise_as_drawing_afresh():
     spread = (nulls > cut[:, None]).mean(axis=2).std(axis=0)
     # An SD from 80 runs is itself uncertain by 8%.
     assert (spread < 1.25 * np.sqrt(0.05 * 0.95 / draws)).all()
+
+
+def test_each_pair_of_places_is_found_on_its_diagonal():
+    n, places = 701, np.random.default_rng(0).permutation(701)[:300]
+    distances, firsts = divmod(random_sets._locate_pairs(places, n, 1000).astype(int), 1000)
+    found = [{first, (first + step) % n} for step, first in zip(distances, firsts, strict=True)]
+    assert found == [{place, other} for i, place in enumerate(places) for other in places[:i]]
+    assert distances.max() == n // 2
+
+
+@pytest.mark.parametrize("n_samples", [20, 80])
+def test_correlations_within_sets_are_the_plain_ones_however_many_the_samples(n_samples):
+    values = factor_values(np.random.default_rng(0), 60, n_samples)
+    sets = [np.arange(5), np.arange(10, 15), np.arange(3, 60, 2)]
+    found = correlate_sets(unit(values), make_sets(sets, 60))
+    squares = [np.corrcoef(values[genes]) for genes in sets]
+    pairs = [r[np.triu_indices(len(r), 1)] for r in squares]
+    members = [np.median(np.delete(row, i)) for r in squares for i, row in enumerate(r)]
+    assert found.median == pytest.approx([np.median(r) for r in pairs], abs=1e-6)
+    assert found.sd == pytest.approx([r.std(ddof=1) for r in pairs], abs=1e-6)
+    assert found.members == pytest.approx(members, abs=1e-6)
 
 
 def test_threads_change_nothing():

@@ -59,6 +59,7 @@ def test_samples_are_compared_on_the_genes_that_both_have(rng):
 @pytest.mark.parametrize("missing", [0, 0.2])
 def test_tiles_find_the_neighbours_that_all_pairs_do(rng, monkeypatch, missing):
     monkeypatch.setattr(tiled, "_SAMPLES_AT_ONCE", 7)
+    monkeypatch.setattr(tiled, "ROWS_AT_ONCE", 64)
     values, subjects = noise(rng, 30), np.arange(30) % 11
     values[rng.random(values.shape) < missing] = np.nan
     plain = np.sqrt(np.nanmean((values[:, :, None] - values[:, None, :]) ** 2, axis=0))

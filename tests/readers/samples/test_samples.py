@@ -87,7 +87,8 @@ def test_a_loose_match_is_reported_and_no_folder_is(tmp_path):
     assert read(tmp_path, matrix_text(paths)).samples.names[0] == "S1.bam"
 
 
-def test_samples_in_only_one_file_are_named(tmp_path):
+def test_samples_in_only_one_file_are_named(tmp_path, monkeypatch):
+    monkeypatch.setattr("reportgen.stats.rows.ROWS_AT_ONCE", 2)  # the columns move in place
     study = read(tmp_path, table=table_of(["S1", "S2", "S4", "S9"]))
     assert_array_equal(study.values, VALUES[:, [0, 1, 3]])
     assert "no row in the sample table: S3" in study.remarks.cautions[0]
