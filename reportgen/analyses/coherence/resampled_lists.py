@@ -76,11 +76,15 @@ class ListMaker:
         at_once = max(_FEWEST_FRAMES, _CELLS_AT_ONCE // (n_genes * frames.shape[1]))
         for batch in blocks(len(frames), at_once):
             signed = self._scores(frames[batch].astype(np.float32))
-            for side, length in lengths.items():
-                ordered = -signed if side == "down" else signed.copy()
-                scores = ordered.take(genes[side], axis=1)
-                ordered.partition(-length)
-                found[side][:, batch] = (scores * (scores >= ordered[:, [-length]])).T
+            taken = {side: signed.take(genes[side], axis=1) for side in lengths}
+            for side, scores in taken.items():
+                last = lengths[side] - 1 if side == "down" else -lengths[side]
+                signed.partition(last)
+                cut = signed[:, [last]]
+                if side == "down":
+                    scores, cut = np.negative(scores, out=scores), -cut
+                scores *= scores >= cut
+                found[side][:, batch] = scores.T
         return found
 
     def _scores(self, frames: Floats) -> Floats:
