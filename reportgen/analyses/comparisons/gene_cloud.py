@@ -14,7 +14,6 @@ from reportgen.document import Drawing
 
 _LEFT, _TOP, _HEIGHT = 44.0, 18.0, 176.0
 _LABELS = 7  # for each list
-_CROWD = 60  # dots near a named one, among which it needs a ring
 _SIZE = 9.5
 _CELL = 2.5  # px: of the dots in one cell, one is drawn
 _GUIDE_POINTS = 24  # at which a dashed line counts as a dot that a name should not cover
@@ -121,6 +120,5 @@ def _name(
             if covered[at]:
                 canvas.rect(*(places[at] - half), *(2 * half), fill="white", fill_opacity=0.8)
             canvas.text(x, y, name, size=_SIZE, anchor="middle", fill=INK)
-            if len(near) > _CROWD:
-                canvas.circle(dot[0], dot[1], 2.6, fill="none", stroke=INK, stroke_width=0.8)
+            canvas.circle(dot[0], dot[1], 2.6, fill="none", stroke=INK, stroke_width=0.8)
             centres, halves = np.vstack([centres, places[at]]), np.vstack([halves, half])
