@@ -57,7 +57,8 @@ def prepare(
         what = "were not seen" if unseen else "are missing"
         draft.tell(
             f"Of the values, {percent(np.isnan(draft.values).mean())} {what}. Genes are compared "
-            "on the samples that have a value; patterns across genes take the gene's mean there."
+            "on the samples that have a value; for patterns across genes, a missing one is filled "
+            "with the gene's mean."
         )
     size = f"{count(len(draft.genes), 'gene')} in {count(len(draft.samples), 'sample')}"
     dropped = pd.concat(draft.dropped)[DROPPED_COLUMNS]

@@ -198,7 +198,7 @@ def test_check_says_what_is_compared_and_what_will_be_disclosed(tmp_path):
     text = "\n".join(check_spec(init(tmp_path, columns | {"weight": np.arange(12) * 1.5})))
     assert "KO (6 samples) with WT (6 samples) by genotype, allowing for batch" in text
     assert "  genotype: KO (6) and WT (6)\n" in text
-    assert "  weight: from 0.75 to 14.3; close numbers are shown as one" in text
+    assert "  weight: from 0.75 to 14.3; numbers are shown coarsened" in text
     assert "Nachname (too few people share its values)" in text
 
 

@@ -13,6 +13,7 @@ from reportgen.analyses.classes.running_chart import Walk, running_plots
 from reportgen.analyses.classes.verdicts import CHANGED, NAMED_GENES
 from reportgen.analyses.classes.wording import size_texts
 from reportgen.analyses.comparisons.figures import COLORS, gene_heatmap
+from reportgen.analyses.comparisons.question import side_names
 from reportgen.analyses.comparisons.wording import span_of
 from reportgen.document import Figure, Rank
 from reportgen.samples import Samples
@@ -57,7 +58,11 @@ def bar_figure(found: Classes, anchor: str) -> Figure:
         for side, leads in shown.groupby("side")
     ]
     caption = "Each row is a pathway that stands for a class of related ones. "
-    if by_effect:
+    if by_effect and (design := found.comparison.design) and design.question.strata is not None:
+        control, case = side_names(design.question.strata)
+        caption += f"The bar is how far its genes' responses differ between {case} and {control}"
+        caption += ", on average"
+    elif by_effect:
         caption += "The bar is the average change of its genes"
         caption += span_of(found.comparison.design)
     else:

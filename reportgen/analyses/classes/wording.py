@@ -96,9 +96,9 @@ def _reach(found: Classes) -> str:
     assert design is not None
     (size,) = size_texts(found, [found.terms.detectable])
     return (
-        f"With these {count(len(design.columns), 'sample')}, the genes of a typical pathway had to "
-        f"change by about {size} on average{span_of(design)} to show, and those of a variable one "
-        "by more."
+        f"With these {count(len(design.columns), 'sample')}, an average change of under about "
+        f"{size}{span_of(design)} would mostly be missed, and so can a larger one where samples "
+        "differ widely."
     )
 
 

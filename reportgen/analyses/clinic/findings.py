@@ -4,7 +4,7 @@ import math
 
 import pandas as pd
 
-from reportgen.wording import count, number, p_clause, percent
+from reportgen.wording import count, number, p_clause
 
 _SYMBOLS = {"Cramér's V": "Cramér's V", "epsilon squared": "ε²", "Spearman's rho": "ρ"}
 
@@ -62,8 +62,8 @@ def plain_link(row: pd.Series) -> str:
     """Return "falls as age rises (...)" of a numeric target, for the brief. Not for survival."""
     name, adjusted = row["variable"], p_clause(row["adjusted_p_value"], "adjusted p")
     if row["highest"]:
-        share = f"{name} explains {percent(row['strength'] ** 2)} of its variation, by ranks"
-        return f"is highest in {row['highest']} and lowest in {row['lowest']} ({share}; {adjusted})"
+        ends = f"highest in {row['highest']} and lowest in {row['lowest']}"
+        return f"follows {name}, being {ends} ({adjusted})"
     rho = number(row["direction"] * row["strength"])
     way = "rises with {}" if row["direction"] > 0 else "falls as {} rises"
     return f"{way.format(name)} (correlation {rho}; {adjusted})"

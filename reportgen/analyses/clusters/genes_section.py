@@ -62,7 +62,7 @@ def _marker_figure(
     if markers.empty:
         return []
     each = max(1, _HEATMAP_ROWS // markers["cluster"].nunique())
-    shown = markers.drop_duplicates("gene").groupby("cluster").head(each)
+    shown = markers.groupby("cluster").head(each).drop_duplicates("gene")
     *_, finest = clusters.groupings.values()
     tracks = tracks.rename(columns={"cluster": "cluster (as given)"})
     tracks.insert(0, "cluster", clusters.subgroup.cat.set_categories(finest.cat.categories))

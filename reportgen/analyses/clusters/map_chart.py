@@ -185,7 +185,11 @@ def _name_groups(
             for at, reach in ((points, half + 4), (taken, 2 * half + 4))
         ]
         nearest = np.linalg.norm(places[:, None] - points, axis=2).argmin(axis=1)
-        astray = (group != name).to_numpy()[nearest]
+        own = (group == name).to_numpy()
+        beyond = ((places < points[own].min(axis=0)) | (places > points[own].max(axis=0))).any(
+            axis=1
+        )
+        astray = ~own[nearest] | beyond
         at = places[np.argmin(covered[0] + len(group) * covered[1] + 2 * astray)]
         canvas.rect(*(at - half), *(2 * half), rx=3, fill="#fff", fill_opacity=0.8)
         canvas.text(at[0], at[1], name, bold=True, anchor="middle")

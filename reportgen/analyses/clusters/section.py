@@ -17,6 +17,8 @@ from reportgen.samples import Samples
 from reportgen.study import Prepared
 from reportgen.wording import listing
 
+_CIRCULAR = "A subtype that was itself derived from expression is bound to follow the clusters."
+
 
 def sample_clusters_section(
     clusters: SampleClusters, prepared: Prepared, samples: Samples, *, associations: Associations
@@ -54,6 +56,7 @@ def sample_clusters_section(
             *described,
         ],
         how_to_read=_how_to_read(clusters, tested=not tests.tested.empty),
+        caveat=_CIRCULAR * (not (clusters.sorting or tests.substantial().empty)),
         cautions=remarks.cautions,
         advice=remarks.advice + published * (clusters.options.method == "published"),
         methods=f"{methods} {clinic_methods(tests, samples)}".strip(),

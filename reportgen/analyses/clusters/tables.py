@@ -69,7 +69,10 @@ class ClusterTables:
             Column("size", "Samples", "integer"),
             *([Column("stability", "Stability", "number")] * bool(table["stability"].count())),
             Column("genes", "Marker genes", "long"),
-            *([Column("term_name", "Their pathway")] * bool(table["term_name"].any())),
+            *(
+                [Column("term_name", "Best pathway, over all its markers")]
+                * bool(table["term_name"].any())
+            ),
         ]
         caption = "A subgroup's markers are high against the rest of the group that holds it. "
         caption *= bool(clusters.splits)

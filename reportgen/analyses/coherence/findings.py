@@ -44,10 +44,10 @@ def findings(coherence: Coherence, leading: list[int], *, designed: bool) -> lis
         f"In {len(passed):,} of {_sets(coherence)}, the genes rise and fall together "
         f"({_cut_off(coherence)})"
     )
-    closest = f"The closest correlation is in {names[0]}."
+    closest = f"The correlation is highest in {names[0]}."
     if names[1:]:
         named = two_or_three(names, _WORDS_FOR_NAMES)
-        closest = f"Leaving out sets that overlap them, the closest correlations are in {named}."
+        closest = f"Counting overlapping sets once, the correlation is highest in {named}."
     text += ", mostly only weakly" * (len(passed) > 1 and 2 * n_strong < len(passed))
     if n_samples < FEW_SAMPLES:
         why = f"With only {n_samples} samples, this may just reflect how those samples differ."

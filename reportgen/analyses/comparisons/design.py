@@ -143,8 +143,8 @@ def plan_comparison(options: ComparisonOptions, index: int, samples: Samples) ->
     if len(bare.blocks) < len(units):
         assert subjects is not None
         notes.note(
-            f"averages the like samples of each subject ({subjects.name}), since they are not "
-            f"independent: {len(units):,} samples give {len(bare.blocks):,} values"
+            f"averages the samples of a subject ({subjects.name}) that share a group, since they "
+            f"are not independent: {len(units):,} samples give {len(bare.blocks):,} values"
         )
     model, kept = _add_covariates(bare, table[covariates], units, variables, place, notes)
     if model.residual_df < 1:

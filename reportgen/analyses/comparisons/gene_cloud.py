@@ -14,10 +14,11 @@ from reportgen.document import Drawing
 
 _LEFT, _TOP, _HEIGHT = 44.0, 18.0, 176.0
 _LABELS = 7  # for each list
+_FOREMOST = 3  # genes of a list, which the finding names
 _SIZE = 9.5
 _CELL = 2.5  # px: of the dots in one cell, one is drawn
 _GUIDE_POINTS = 24  # at which a dashed line counts as a dot that a name should not cover
-_REACH = (0, 9, 18, 27)  # px between a dot and its name
+_REACH = (0, 9, 18, 27, 40)  # px between a dot and its name
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +38,9 @@ def volcano(cloud: Cloud, least_change: float) -> Drawing:
     left = -reach if (genes["x"] < 0).any() else 0.0
     top = 1.08 * genes["y"].to_numpy().max(initial=2)
     cuts = [x for x in (-least_change, least_change) if x and x > left]
-    return _draw(cloud, (left, reach), (0.0, top), [(x, 0.0, x, top) for x in cuts])
+    return _draw(
+        cloud, (left, reach), (0.0, top), [(x, 0.0, x, top) for x in cuts], on_the_left="down"
+    )
 
 
 def against_the_diagonal(cloud: Cloud) -> Drawing:
@@ -45,7 +48,7 @@ def against_the_diagonal(cloud: Cloud) -> Drawing:
     ends = cloud.genes[["x", "y"]].to_numpy()
     (left, bottom), (right, top) = 1.1 * ends.min(0, initial=-1), 1.1 * ends.max(0, initial=1)
     low, high = max(left, bottom), min(right, top)
-    return _draw(cloud, (left, right), (bottom, top), [(low, low, high, high)])
+    return _draw(cloud, (left, right), (bottom, top), [(low, low, high, high)], on_the_left="up")
 
 
 def _draw(
@@ -53,6 +56,8 @@ def _draw(
     across: tuple[float, float],
     up: tuple[float, float],
     guides: list[tuple[float, float, float, float]],
+    *,
+    on_the_left: str,
 ) -> Drawing:
     canvas, genes, bottom, right = Canvas(), cloud.genes, _TOP + _HEIGHT, WIDTH - 8
     x, y = linear_scale(*across, _LEFT, right), linear_scale(*up, bottom, _TOP)
@@ -80,24 +85,41 @@ def _draw(
     canvas.name_dots(genes["gene"], *dots.T)
 
     for name, (color, words) in cloud.keys.items():
-        at = _LEFT if name == "down" else right
-        anchor: Anchor = "start" if name == "down" else "end"
+        at = _LEFT if name == on_the_left else right
+        anchor: Anchor = "start" if name == on_the_left else "end"
         width = room / len(cloud.keys) - 6
         canvas.text(at, 7, words, size=10, anchor=anchor, bold=True, fill=color, max_width=width)
-    best = listed & (genes.groupby("list").cumcount() < 2 * _LABELS // max(1, len(cloud.keys)))
-    _name(canvas, genes["gene"][best], dots[best], np.vstack(in_the_way), (right, bottom))
+    place = genes.groupby("list").cumcount()
+    best = listed & (place < 2 * _LABELS // max(1, len(cloud.keys)))
+    _name(
+        canvas,
+        genes["gene"][best],
+        (place < _FOREMOST)[best],
+        dots[best],
+        np.vstack(in_the_way),
+        (right, bottom),
+    )
     return canvas.drawing(bottom + 32)
 
 
 def _name(
-    canvas: Canvas, names: pd.Series, dots: Floats, others: Floats, corner: tuple[float, float]
+    canvas: Canvas,
+    names: pd.Series,
+    foremost: pd.Series,
+    dots: Floats,
+    others: Floats,
+    corner: tuple[float, float],
 ) -> None:
-    """Put each name near its dot, best first, where it covers no name and the fewest dots."""
+    """Put each name near its dot, best first, where it covers no name and the fewest dots.
+
+    Only the `foremost` may cover a dot, or have theirs touch one that is named already.
+    """
     centres, halves = dots, np.full(dots.shape, 2.0)
     ways = np.array([(1, 0), (-1, 0), (0, -1), (1, -1), (-1, -1), (1, 1), (-1, 1)])
     reaches = np.repeat(_REACH, len(ways))
     ways = np.tile(ways, (len(_REACH), 1))
-    for gene, dot in zip(names, dots, strict=True):
+    named = np.empty((0, 2))
+    for gene, needed, dot in zip(names, foremost, dots, strict=True):
         name = fit(gene, 110, _SIZE)
         half = np.array([text_width(name, _SIZE) / 2 + 1, _SIZE / 2])
         places = dot + ways * (half + 2.5 + reaches[:, None])
@@ -111,6 +133,9 @@ def _name(
             near = others[(np.abs(others - dot) < 2 * half + 4 + max(_REACH)).all(axis=1)]
             covered = (np.abs(places[:, None] - near) < half + 1).all(axis=2).sum(axis=1)
             at = np.where(free, 12 * covered + reaches + np.abs(ways).sum(axis=1), np.inf).argmin()
+            if not needed and (covered[at] or (np.abs(named - dot) < 6).all(axis=1).any()):
+                continue
+            named = np.vstack([named, dot])
             (x, y), (edge_x, edge_y) = places[at], places[at] - ways[at] * half
             if reaches[at]:
                 canvas.line(dot[0], dot[1], edge_x, edge_y, MUTED, stroke_width=0.5)

@@ -101,13 +101,13 @@ def _findings(comparisons: Sequence[Comparison], overlap: pd.DataFrame) -> list[
     )
     if first.design and second.design and {*first.design.columns} & {*second.design.columns}:
         text += ", and using some of the same samples can add to that"
-    findings = [f"{text}."]
+    findings = [f"{text}.{_by_absence(first, second)}"]
     counts = _times_listed(comparisons)
     if len(listed) > 2 and len(everywhere := counts.index[counts == len(listed)]):
         findings.append(
             f"{count(len(everywhere), 'gene changes', 'genes change')} in all {len(listed)} "
             f"comparisons{' that find any' * (len(listed) < len(comparisons))}"
-            f"{led_by(everywhere)}."
+            f"{led_by(_with_sides(everywhere, listed))}."
         )
     return findings
 
@@ -117,6 +117,24 @@ def _most_telling_first(comparisons: Sequence[Comparison], overlap: pd.DataFrame
     asked = [(c.design.kind, c.design.variable) if c.design else () for c in comparisons]
     alike = [a == b and "interaction" not in a for a, b in combinations(asked, 2)]
     return overlap.take(np.lexsort((-overlap["in_both"], -overlap["in_both"] * alike)))
+
+
+def _by_absence(first: Comparison, second: Comparison) -> str:
+    if first.statistics is None or second.statistics is None:
+        return ""
+    tables = first.statistics, second.statistics
+    both = pd.merge(*(table[table["list"] != ""] for table in tables), on="gene")
+    if not (n := int(((both["only_in_x"] != "") | (both["only_in_y"] != "")).sum())):
+        return ""
+    return f" Of those shared, {count(n, 'rests', 'rest')} on absence from a group, which may be technical."
+
+
+def _with_sides(genes: pd.Index, listed: dict[Comparison, pd.Series]) -> pd.Index:
+    """Say of each gene which way it goes, where it goes one way throughout."""
+    if not all(map(_is_signed, listed)):
+        return genes
+    signs = pd.concat(listed.values(), axis=1).loc[genes].mean(axis=1)
+    return pd.Index(genes + signs.map({1: " (higher)", -1: " (lower)"}).fillna("").to_numpy())
 
 
 def _agreement(pair: pd.Series) -> str:

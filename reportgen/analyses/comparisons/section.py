@@ -29,8 +29,8 @@ from reportgen.study import Prepared
 from reportgen.wording import count
 
 _ONE_SIDED = (
-    "For genes of one group only, the false discovery rate comes from how many there are, and so "
-    "can be below each one's p."
+    "Genes of one group only are in order of abundance. Their false discovery rate is estimated "
+    "from how many there are, so many share one, and it can be below a gene's own p."
 )
 _TOP_GENES = 10
 _ALL_OR_NONE = math.log2(10_000)
@@ -126,6 +126,7 @@ def _top_table(
         data[f"response_{i}"] = change[rows]
         columns.insert(1 + i, Column(f"response_{i}", f"Response in {group}, {unit}", "number"))
     caption = _what_changes(comparison.design)
+    caption += f" {_ONE_SIDED}" * any(data["only_in"])
     is_folds = any(column.key == "fold_change" for column in columns)
     if is_folds and (data["log2_fold_change"].abs() > _ALL_OR_NONE).any():
         caption += " Past 10,000-fold, a gene is all but absent on one side: no ratio is given."
@@ -155,8 +156,9 @@ def _what_changes(design: Design | None) -> str:
     if design.kind == "two courses" and not design.signed:
         assert design.question.strata is not None
         return (
-            "The change is the widest gap between the two courses, each taken from its start: a "
-            f"positive one is higher {one_against(design.question.strata)}."
+            "The change is not the gap between the two courses, but how far they have moved apart "
+            "since the start, when that is largest. It is positive if the gene rose more or fell "
+            f"less {one_against(design.question.strata)}."
         )
     return "The change is from the start to the time when it is largest." * bool(span_of(design))
 

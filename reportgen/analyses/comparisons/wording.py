@@ -68,7 +68,7 @@ def span_of(design: Design | None) -> str:
 
 def what_is_early(design: Design) -> str:
     last = design.contrasts[early_times(len(design.contrasts)) - 1].name
-    return f"Early means half way to the largest change by {last}."
+    return f"A gene is early if it has made half of its largest change by {last}."
 
 
 def change_title(design: Design | None) -> str:

@@ -92,14 +92,8 @@ def _what_was_found(modules: Modules, clear: pd.DataFrame) -> str:
         else " more than chance would give"
     )
     text = f"There {'are' if len(table) > 1 else 'is'} {count(len(table), 'module')}: {what}."
-    kinds = []
-    if trends := int(table["broad_trend"].sum()):
-        kinds.append(f"{count(trends, 'is a broad trend', 'are broad trends')} of many genes")
-    doubtful = int((table["may_reflect_level"] | (table["one_sample"] != "")).sum())
-    if doubtful and table["sound"].any():
-        kinds.append(count(doubtful, "may be an artefact", "may be artefacts"))
-    if len(table) > 1 and kinds:
-        text += f" Of these, {', and '.join(kinds)}."
+    if len(table) > 1 and (trends := int(table["broad_trend"].sum())):
+        text += f" Of these, {count(trends, 'is a broad trend', 'are broad trends')} of many genes."
     rows = clear.to_dict("records")
     if names := [f"{row['module']} ({row['label']})" for row in rows]:
         start = (
@@ -107,9 +101,9 @@ def _what_was_found(modules: Modules, clear: pd.DataFrame) -> str:
             if len(table) == 1
             else "The clearest module" + ("s are" if names[1:] else " is")
         )
-        return f"{text} {start} {two_or_three(names, _WORDS_FOR_NAMES)}."
+        return f"{text} {start} {two_or_three(names, _WORDS_FOR_NAMES)}.{_artefacts(table)}"
     if table["sound"].any():
-        return text
+        return text + _artefacts(table)
     doubts = {
         "may only reflect expression level": table["may_reflect_level"].any(),
         "rests on one sample": (table["one_sample"] != "").any(),
@@ -117,6 +111,17 @@ def _what_was_found(modules: Modules, clear: pd.DataFrame) -> str:
     }
     each = "Each" if len(table) > 1 else "It"
     return f"{text} {each} {listing((doubt for doubt in doubts if doubts[doubt]), last='or')}."
+
+
+def _artefacts(table: pd.DataFrame) -> str:
+    text = ""
+    if len(level := table.loc[table["may_reflect_level"], "module"]):
+        text += f" {listing(level, 3)} may only reflect how highly genes are expressed."
+    if len(lone := table[table["one_sample"] != ""]):
+        verb = "each rest" if len(lone) > 1 else "rests"
+        samples = listing(lone["one_sample"].unique(), 3)
+        text += f" {listing(lone['module'], 3)} {verb} on one sample ({samples})."
+    return text
 
 
 def _qualified_names(modules: Modules) -> dict[str, str]:
@@ -176,7 +181,9 @@ def _variable_findings(modules: Modules, grid: Associations) -> tuple[list[str],
         clearest = f"{top['against']} ({modules.labels[top['against']]})"
         clearest += f" {plain_link(top)}."
         return [
-            f"Module {clearest}" if n == len(best) == 1 else f"{text} Most clearly, {clearest}"
+            f"Module {clearest}"
+            if n == len(best) == 1
+            else f"{text} Among the clearest, {clearest}"
         ], []
     if len(tests.tested):
         tested = listing(tests.tested["variable"].unique(), 5, "or")
@@ -225,7 +232,8 @@ def how_to_read(modules: Modules) -> str:
             "that does not show that the pathway is active."
         )
     if (table["label_row"] < 0).any():
-        sentences.append("A module that no pathway fits is named by its most typical genes.")
+        which = "A module that no pathway fits" if modules.search else "Each module"
+        sentences.append(f"{which} is named by its most typical genes.")
     if table["broad_trend"].any():
-        sentences.append("A broad trend has hundreds or thousands of genes, of mixed function.")
+        sentences.append("A broad trend has hundreds or thousands of genes.")
     return " ".join(sentences)

@@ -47,8 +47,8 @@ def methods(modules: Modules, prepared: Prepared) -> str:
 def _growth(modules: Modules) -> str:
     return (
         "Branches tighter than chance seeded the modules: seeds with correlated centres were "
-        "merged, and each gene joined the centre that it followed best, if at two thirds of the "
-        "correlation of its best five genes and at "
+        "merged, and each gene joined the centre that it followed best, if its correlation was at "
+        "least two thirds that of the centre's best five genes, and "
         f"r\u00a0≥\u00a0{number(modules.least_correlation)}. A module was kept if an upper bound "
         "on the chance that any group of independent genes is as tight was at most "
         f"{modules.options.significance:g}. Unless its seed had {TIGHT_SIZE} genes within a "

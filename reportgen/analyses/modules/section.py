@@ -128,13 +128,13 @@ def _heatmaps(
         return [whole]
 
     def compact(name: str, title: str, shown: list[Mark], height: float, rank: Rank) -> Figure:
-        tree = "The tree joins modules with like patterns."
+        tree = "In the tree, modules with like patterns join first."
         if modules.options.published:
             tree = (
                 f"On the left is the gene tree (distance {DISTANCES[modules.options.measure]}): "
                 "stumps mark the branches cut away, and grey numbers count their genes."
             )
-        caption = f"Each band is a module. {_CELLS}{f' {tree}' * (len(shown) > 1)}"
+        caption = f"Each band is a module. {_CELLS}{f' {tree}' * (len(shown) > 2 - modules.options.published)}"
         drawing = compact_heatmap(modules.tree, prepared.values, shown, columns, height)
         return Figure(name, title, caption + _notes(shown, len(views)), drawing, rank)
 

@@ -213,9 +213,11 @@ def _sex_markers(sex: SexCheck) -> Figure:
     caption = (
         f"Males express the Y chromosome (the mean of {listing(sex.y_genes)}), and females "
         f"{sex.xist_symbol}. "
-        "Colour is the recorded sex. A sample that is high in both may be a mixture."
+        "Colour is the recorded sex."
     )
-    caption += " Ringed samples contradict it in every marker." * bool(sex.contradicted.any())
+    caption += " In ringed samples, every marker contradicts that." * bool(sex.contradicted.any())
+    if sex.mixed.any():
+        caption += f" Both are high in {listing(names[sex.mixed], 6)}, which can mean a mixture."
     graphic = scatter_plots([panel], height=140)
     rank = _shown_if(bool(sex.contradicted.any()))
     return Figure("data-sex", "Sex markers.", caption, graphic, rank)

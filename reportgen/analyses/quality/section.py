@@ -154,9 +154,9 @@ def _verdict(quality: Quality) -> str:
     """Say what the checks did not find: what they found is among the cautions."""
     if not quality.screened:
         return "There are too few samples or genes to look for outliers."
-    absent = ["lies far from all others"] * (not len(quality.outliers))
-    absent += ["nearly duplicates another"] * (not len(quality.duplicates))
-    sentences = [f"No single sample {listing(absent, last='or')}."] * bool(absent)
+    absent = ["an outlier"] * (not len(quality.outliers))
+    absent += ["a near-duplicate"] * (not len(quality.duplicates))
+    sentences = [f"The checks flag no sample as {listing(absent, last='or')}."] * bool(absent)
     if quality.sex and not quality.sex.contradicted.any():
         sentences.append("The sex markers contradict the sample table in no sample.")
     return " ".join(sentences)
@@ -242,6 +242,7 @@ def _variable_table(study: Study) -> Table:
         events = f"{count(int(people['event'].sum()), 'event')} in {count(len(people), 'subject')}"
         summary = f"{events}; times: {_summary(people['time'], masked=True)}"
         rows.append((samples.survival.time_name, "survival", len(known), summary))
+    masked = (kind == "numeric" and name in samples.masked for name, kind, *_ in rows)
     return Table(
         id="data-variables",
         title="The analysed variables.",
@@ -252,7 +253,8 @@ def _variable_table(study: Study) -> Table:
             Column("n", "Samples", "integer"),
             Column("summary", "Values"),
         ],
-        caption="Only samples with a value are counted.",
+        caption="Only samples with a value are counted."
+        + " Numbers are coarsened for privacy." * any(masked),
         rank=Rank.DETAIL if _groups(study) else Rank.EVIDENCE,
     )
 

@@ -30,6 +30,7 @@ class SexCheck:
     y_level: Floats  # their mean log2 value in each sample
     xist: Floats | None  # log2; None if it is not measured, or does not differ between the sexes
     contradicted: Bools
+    mixed: Bools  # high in both XIST and the Y genes
     xist_symbol: str = _XIST
 
     @property
@@ -67,13 +68,15 @@ def check_sex(study: Study) -> SexCheck | None:
     male, female = is_male.eq(True).to_numpy(), is_male.eq(False).to_numpy()
     by_y = _maleness(y_level, high)
     looks_male, looks_female = by_y > 0.75, by_y < 0.25
+    mixed = np.zeros(len(by_y), bool)
     if xist is not None:
         by_xist = _maleness(xist, high)
+        mixed = (by_y > 0.5) & (by_xist <= 0.5)
         looks_male, looks_female = looks_male & (by_xist > 0.5), looks_female & (by_xist < 0.5)
     elif not (female & ~high).any():
         looks_female[:] = False  # these may all be males, some of whom lost the Y
     contradicted = male & looks_female | female & looks_male
-    return SexCheck(recorded, y_genes, y_level, xist, contradicted, symbol)
+    return SexCheck(recorded, y_genes, y_level, xist, contradicted, mixed, symbol)
 
 
 def _sex_column(samples: Samples) -> pd.Series | None:

@@ -235,7 +235,7 @@ def _match_rate(distinct: pd.DataFrame, annotation: Annotation, file: str) -> Re
     ways = listing(f"{n:,} {kind}" for kind, n in kinds.value_counts().items())
     note = f"{file}: {rate} are in the annotation" + (f": {ways}." if ways else ".")
     if len(unknown):
-        note += f" The others, such as {examples(unknown)}, are analysed without terms."
+        note += f" The others, such as {examples(unknown)}, belong to no pathway."
     is_low = is_whole and share < 0.5 and coverage < 0.5
     remarks = Remarks(cautions=(note,)) if is_low else Remarks((note,))
     if annotation.orthology:

@@ -129,7 +129,7 @@ def settle_scale(
         if declared == "counts" and evidence.negative:
             fix = f"Counts are never negative. {fix}"
         raise input_error(file, "", cause, fix)
-    note = Remarks((f"{file} holds {WORDS[declared]}, as the spec says: {evidence}.",))
+    note = Remarks((f"{file} holds {WORDS[declared]}, as declared: {evidence}.",))
     return declared, note + _doubts(evidence, declared, plain, file, key)
 
 

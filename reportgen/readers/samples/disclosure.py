@@ -32,7 +32,7 @@ RARE = "other (rare)"
 NUMBERED = "labels are replaced by numbers"
 POOLED = "rare values are pooled"
 DROPPED = "rare values count as missing"
-BLURRED = "close numbers are shown as one, but tested in their true order"
+BLURRED = "numbers are shown coarsened, but tested in their true order"
 
 _MOST_SAMPLES_OF_ONE = 12
 _MOST_SAMPLES_OF_A_NAME = 24

@@ -166,7 +166,7 @@ class Typer:
         }
         return [
             f"Columns of a few whole numbers are taken as {reading}: {listing(names, 20)}. "
-            "Set `types` in [samples] to read one otherwise."
+            "The analyst can change that with `types` in [samples]."
             for reading, names in readings.items()
             if names
         ]
