@@ -97,7 +97,7 @@ def _reach(found: Classes) -> str:
     (size,) = size_texts(found, [found.terms.detectable])
     return (
         f"With these {count(len(design.columns), 'sample')}, an average change of under about "
-        f"{size}{span_of(design)} would mostly be missed, and so can a larger one where samples "
+        f"{size}{span_of(design)} would mostly be missed. A larger one can be too, where samples "
         "differ widely."
     )
 

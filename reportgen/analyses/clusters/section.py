@@ -17,7 +17,7 @@ from reportgen.samples import Samples
 from reportgen.study import Prepared
 from reportgen.wording import listing
 
-_CIRCULAR = "A subtype that was itself derived from expression is bound to follow the clusters."
+_CIRCULAR = "A subtype that was itself derived from expression is likely to follow the clusters."
 
 
 def sample_clusters_section(
@@ -42,7 +42,9 @@ def sample_clusters_section(
         *clinic,
         *gene_blocks(clusters, prepared, samples.table[[*dict.fromkeys(shown)][:3]]),
     ]
+    key = key_figure(clusters, associations, samples)
     if are_arbitrary(clusters) and tests.significant().empty:  # then any marker is chance
+        key = key if clusters.sorting else replace(key, rank=Rank.EVIDENCE)
         described = [replace(block, rank=Rank.DETAIL) for block in described]
     return Section(
         id="clusters",
@@ -50,7 +52,7 @@ def sample_clusters_section(
         findings=[*brief, *others],
         in_brief=len(brief),
         blocks=[
-            key_figure(clusters, associations, samples),
+            key,
             *_notes(clusters),
             *structure_figure(clusters, samples),
             *described,

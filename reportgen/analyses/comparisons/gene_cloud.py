@@ -122,7 +122,7 @@ def _name(
     for gene, needed, dot in zip(names, foremost, dots, strict=True):
         name = fit(gene, 110, _SIZE)
         half = np.array([text_width(name, _SIZE) / 2 + 1, _SIZE / 2])
-        places = dot + ways * (half + 2.5 + reaches[:, None])
+        places = dot + ways * (half + 3.5 + reaches[:, None])
         free = ((places - half >= (_LEFT, _TOP - 3)) & (places + half <= corner)).all(axis=1)
         free &= (np.abs(places[:, None] - centres) >= half + halves).any(axis=2).all(axis=1)
         # Nor may the line to a name run through another.
@@ -130,7 +130,7 @@ def _name(
         crossed = np.abs(along[:, :, None] - centres[len(dots) :]) < halves[len(dots) :]
         free &= (reaches == 0) | ~crossed.all(axis=3).any(axis=(0, 2))
         if free.any():
-            near = others[(np.abs(others - dot) < 2 * half + 4 + max(_REACH)).all(axis=1)]
+            near = others[(np.abs(others - dot) < 2 * half + 5 + max(_REACH)).all(axis=1)]
             covered = (np.abs(places[:, None] - near) < half + 1).all(axis=2).sum(axis=1)
             at = np.where(free, 12 * covered + reaches + np.abs(ways).sum(axis=1), np.inf).argmin()
             if not needed and (covered[at] or (np.abs(named - dot) < 6).all(axis=1).any()):

@@ -126,7 +126,8 @@ def _by_absence(first: Comparison, second: Comparison) -> str:
     both = pd.merge(*(table[table["list"] != ""] for table in tables), on="gene")
     if not (n := int(((both["only_in_x"] != "") | (both["only_in_y"] != "")).sum())):
         return ""
-    return f" Of those shared, {count(n, 'rests', 'rest')} on absence from a group, which may be technical."
+    some = count(n, "rests", "rest")
+    return f" Of those shared, {some} on absence from a group, which may be technical."
 
 
 def _with_sides(genes: pd.Index, listed: dict[Comparison, pd.Series]) -> pd.Index:

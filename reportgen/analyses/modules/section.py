@@ -134,7 +134,8 @@ def _heatmaps(
                 f"On the left is the gene tree (distance {DISTANCES[modules.options.measure]}): "
                 "stumps mark the branches cut away, and grey numbers count their genes."
             )
-        caption = f"Each band is a module. {_CELLS}{f' {tree}' * (len(shown) > 2 - modules.options.published)}"
+        tells = len(shown) > (1 if modules.options.published else 2)
+        caption = f"Each band is a module. {_CELLS}{f' {tree}' * tells}"
         drawing = compact_heatmap(modules.tree, prepared.values, shown, columns, height)
         return Figure(name, title, caption + _notes(shown, len(views)), drawing, rank)
 
