@@ -33,7 +33,7 @@ def test_the_finding_counts_after_correction_and_gives_the_strength(section):
         "rate)."
     )
     r = export(section, "coherence").set_index("term_id").loc["T0000", "median_correlation"]
-    assert f'are in "T0000" (r\u00a0=\u00a0{r:.2f}) and "T0001"' in section.findings[0]
+    assert f'highest in "T0000" (r\u00a0=\u00a0{r:.2f}) and "T0001"' in section.findings[0]
     assert "this study's 24 samples" in section.findings[1]
     assert "5 bins of mean expression" in section.methods
     assert "sizes above" not in section.methods
