@@ -201,6 +201,14 @@ def test_lost_y_or_silent_xist_contradicts_nothing(rng):
     assert contradicted(values, [*"M" * 10, *"F" * 10]) == []
 
 
+def test_a_sample_high_in_both_markers_is_a_mixture_and_no_contradiction(rng):
+    values = sexed(rng, np.arange(20) < 10)
+    values[1:4, 15] += 5
+    study, _ = study_of(values, cohort({"Sex": [*"M" * 10, *"F" * 10]}), symbols=MARKERS)
+    found = check_sex(study)
+    assert list(np.flatnonzero(found.mixed)) == [15] and not found.contradicted.any()
+
+
 def test_sex_is_not_judged_from_noise(rng):
     recorded = ["F", "M"] * 4
     assert not any(contradicted(rng.normal(8, 1, (9, 8)), recorded) for _ in range(100))
