@@ -53,17 +53,18 @@ def analyse(plan: Plan, workers: Workers, progress: Progress) -> Results:
         finding = start(stages.modules)  # the longest, whose serial parts the others fill
         comparing, scoring = start(stages.comparisons), start(stages.coherence)
         clustering, assessing = start(stages.sample_clusters), start(stages.quality)
-        with progress.step("Modules"):
-            modules, module_associations = finding()
         with progress.step("Comparisons and classes"):
             comparisons, classes, term_scores = comparing()
         with progress.step("Coherence"):
             coherence = scoring()
-            weighted = start(partial(stages.weighted, comparisons, classes, coherence))()
+            weighing = start(partial(stages.weighted, comparisons, classes, coherence))
         with progress.step("Sample clusters"):
             clusters, cluster_associations = clustering()
         with progress.step("Sample quality"):
             quality = assessing()
+        with progress.step("Modules"):
+            modules, module_associations = finding()
+            weighted = weighing()
     return Results(
         stages.adjusted,
         quality,

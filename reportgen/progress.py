@@ -8,18 +8,21 @@ from typing import Self
 
 STEPS = (
     "Reading the study",
-    "Modules",
     "Comparisons and classes",
     "Coherence",
     "Sample clusters",
     "Sample quality",
+    "Modules",
     "Figures",
     "Report and tables",
 )
 
 
 class Progress:
-    """Says nothing. A build enters `step` once for each of STEPS."""
+    """Says nothing. A build enters `step` once for each of STEPS.
+
+    The stages run side by side, so the step of one lasts as long as the build waits for it.
+    """
 
     def __enter__(self) -> Self:
         return self

@@ -56,9 +56,10 @@ def write_outputs(
 
     # The thread that waits for the PDFs leaves its core to the worker until they are done.
     jobs: list[Callable[[], object]] = [partial(wait, pending.values())] * (workers.threads > 1)
-    jobs += [write_page] * ("html" in options.formats) + [write_texts]
-    for export in report.exports:
-        jobs.append(partial(staging.write, f"tables/{export.name}.tsv", tsv_chunks(export.data)))
+    # The matrix of a large study takes longest, and must not be left to run alone at the end.
+    exports = sorted(report.exports, key=lambda export: -export.data.size)
+    tables = [partial(staging.write, f"tables/{e.name}.tsv", tsv_chunks(e.data)) for e in exports]
+    jobs += [*tables[:1], *[write_page] * ("html" in options.formats), write_texts, *tables[1:]]
     workers.map(call, jobs)
     try:
         pdfs = {name: pdf.result() for name, pdf in pending.items()}
