@@ -40,6 +40,7 @@ from reportgen.wording import count
 
 _FEATURED = 3  # terms of the modules, and of each comparison, whose coherence is drawn
 _MATRIX_DECIMALS = 4
+_RULES = 1 / 3  # the share of the variation from which a design rules the genes' correlations
 
 
 def compose(plan: Plan, results: Results, *, inputs: Inputs, date: str) -> Report:
@@ -224,11 +225,10 @@ def _coherence(plan: Plan, results: Results, _: SampleLayout) -> Section:
         *([] if isinstance(results.classes, Skipped) else results.classes),
     ]
     featured = list(dict.fromkeys(term for part in found for term in part.lead_terms(_FEATURED)))
+    sorting = None if isinstance(results.clusters, Skipped) else results.clusters.sorting
+    designed = sorting is not None and sorting.factors.query("significant")["share"].sum() >= _RULES
     return coherence_section(
-        results.coherence,
-        results.adjusted,
-        featured=featured,
-        designed=plan.study.samples.is_experiment,
+        results.coherence, results.adjusted, featured=featured, designed=bool(designed)
     )
 
 

@@ -49,12 +49,14 @@ def findings(coherence: Coherence, leading: list[int], *, designed: bool) -> lis
         named = two_or_three(names, _WORDS_FOR_NAMES)
         closest = f"Counting overlapping sets once, the correlation is highest in {named}."
     text += ", mostly only weakly" * (len(passed) > 1 and 2 * n_strong < len(passed))
+    typical = passed[["median_correlation", "random_median_correlation"]].median()
+    if n_samples < FEW_SAMPLES or designed:  # the summary then names no pathway, and so no r
+        text += f", typically at r\u00a0=\u00a0{number(typical.iloc[0])}"
     if n_samples < FEW_SAMPLES:
         why = f"With only {n_samples} samples, this may just reflect how those samples differ."
         return [f"{text}. {why}", closest]
     if designed:
         return [f"{text}. Much of this may only repeat the differences between groups.", closest]
-    typical = passed[["median_correlation", "random_median_correlation"]].median()
     return [
         f"{text}. {closest}",
         f"Across {origin(coherence)}, the genes of a pathway that passes typically correlate at "
