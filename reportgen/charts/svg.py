@@ -12,6 +12,7 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from PIL import Image, ImageFont
 
 from reportgen.arrays import Floats, Ints
@@ -141,9 +142,9 @@ class Canvas:
         for color in pd.Series(colors).value_counts().index:
             self.dots(xs[colors == color], ys[colors == color], color, diameter)
 
-    def name_dots(self, names: Iterable[str], xs: Floats, ys: Floats) -> None:
+    def name_dots(self, names: ArrayLike, xs: Floats, ys: Floats) -> None:
         """Say which gene, term or sample stands at each place, also where another dot hides it."""
-        self._marks.append(Dots(list(names), np.asarray(xs, float), np.asarray(ys, float)))
+        self._marks.append(Dots(np.asarray(names, object).tolist(), np.asarray(xs, float), np.asarray(ys, float)))
 
     def name_grid(
         self,

@@ -8,7 +8,7 @@ from weasyprint.urls import URLFetcher
 
 _FOOT = 64  # px: the bottom margin in print.css
 _MARGINS = 26  # px, around a figure
-_WORST_BLANK = 0.24  # of a page's height
+_WORST_BLANK = 0.27  # of a page's height
 _SMALLEST = 0.7  # of a figure's size, at which its labels can still be read
 _MOST_SHRUNK = 4  # each costs another layout
 

@@ -75,10 +75,10 @@ def gene_plots(
 
 
 def _finding(genes: list[str], comparison: Comparison) -> str:
-    table, names = comparison.statistics, comparison.genes["gene"]
+    table, names = comparison.statistics, comparison.genes["gene"].to_numpy(object)
     clauses, rest = [], genes
     for direction, rows in comparison.lists.items():
-        listed = set(names.iloc[rows])
+        listed = set(names[rows])
         if found := [gene for gene in genes if gene in listed]:
             clauses.append(
                 f"{_subject(_with_sizes(found, comparison))} {comparison.describe(direction)}"
