@@ -144,7 +144,9 @@ class Canvas:
 
     def name_dots(self, names: ArrayLike, xs: Floats, ys: Floats) -> None:
         """Say which gene, term or sample stands at each place, also where another dot hides it."""
-        self._marks.append(Dots(np.asarray(names, object).tolist(), np.asarray(xs, float), np.asarray(ys, float)))
+        self._marks.append(
+            Dots(np.asarray(names, object).tolist(), np.asarray(xs, float), np.asarray(ys, float))
+        )
 
     def name_grid(
         self,
