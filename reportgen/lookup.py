@@ -53,11 +53,19 @@ class Profiles:
 
 
 @dataclass(frozen=True, eq=False)
-class Lookup:
+class Inventory:
+    """The bulk of the page's data, which is known before any section is written."""
+
     genes: pd.DataFrame  # gene, ids and synonyms (joined by "|"), name, status
     analysed: int  # so many of the first genes
     terms: pd.DataFrame  # source, term_id, term_name, url
     membership: sparse.csr_array  # terms x analysed genes
+    profiles: Profiles | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Lookup:
+    """What the sections add to the inventory."""
+
     named: Mapping[Kind, pd.DataFrame]  # samples, modules and classes: their keys, and `title`
     facts: Sequence[Facts]
-    profiles: Profiles | None

@@ -21,8 +21,8 @@ from reportgen.spec.root import Format, Spec
 if TYPE_CHECKING:
     import pandas as pd
 
-    from reportgen.document import Report
-    from reportgen.lookup import Lookup
+    from reportgen.document import Report, Section
+    from reportgen.lookup import Inventory, Lookup
     from reportgen.parallel import Workers
     from reportgen.report.methods import Inputs
 
@@ -42,6 +42,15 @@ class Build:
     @property
     def cautions(self) -> list[str]:
         return self.results["cautions"]
+
+
+@dataclass(frozen=True)
+class _Found:
+    """What can be made of a finished analysis."""
+
+    compose: "Callable[..., Report]"  # takes `inputs` and `date`
+    inventory: "Callable[[], Inventory]"
+    lookup: "Callable[[Sequence[Section]], Lookup]"
 
 
 def build(
@@ -91,16 +100,29 @@ def _build(
     with _workers(threads) as workers, compiling_ahead(workers.threads):
         progress.threads(workers.threads)
         inputs = _checksums(spec)
-        write = _report_on_study if spec.expression else _report_on_results
-        report, lookup = write(spec, spec_name, workers, progress, inputs, date)
+        analyse = _analyse_study if spec.expression else _analyse_results
+        found = analyse(spec, spec_name, workers, progress)
 
         from reportgen.render.figures import draw_figures
         from reportgen.render.outputs import write_outputs
+        from reportgen.render.page_data import PageData
         from reportgen.render.results import results_json, results_record
 
+        def pack() -> PageData:
+            return PageData(found.inventory())
+
+        def page_data() -> str:
+            return packing().finish(report, found.lookup(report.sections))
+
+        with progress.step("Figures"), workers.side_by_side() as start:
+            # Without "html", the page is written only if the PDF fails.
+            packing = start(pack) if "html" in spec.output.formats else pack
+            report = start(partial(found.compose, inputs=inputs, date=date))()
         with progress.step("Report and tables"), folder.staging() as staging:
             svgs = draw_figures(report, renderer)
-            printing = write_outputs(report, lookup, svgs, staging, renderer, spec.output, workers)
+            printing = write_outputs(
+                report, page_data, svgs, staging, renderer, spec.output, workers
+            )
             settings = spec.model_dump(mode="json")
             record = results_record(report, spec=settings, inputs=inputs, outputs=staging.checksums)
             record["cautions"] += printing.cautions
@@ -109,39 +131,39 @@ def _build(
     return Build(folder.path, tables, record, printing.error, kept)
 
 
-def _report_on_study(
-    spec: Spec, spec_name: str, workers: "Workers", progress: Progress, inputs: "Inputs", date: str
-) -> "tuple[Report, Callable[[], Lookup]]":
+def _analyse_study(spec: Spec, spec_name: str, workers: "Workers", progress: Progress) -> _Found:
     from reportgen.plan import make_plan
 
     plan = _read(partial(make_plan, spec, spec_name), workers, progress)
 
     from reportgen.pipeline import analyse
     from reportgen.report.compose import compose, in_color
-    from reportgen.report.lookup import gather_lookup
+    from reportgen.report.lookup import gather_lookup, take_inventory
 
     results = analyse(plan, workers, progress)
-    with progress.step("Figures"):
-        plan = in_color(plan, results)
-        report = compose(plan, results, inputs=inputs, date=date)
-    return report, partial(gather_lookup, plan, results, report.sections)
+    plan = in_color(plan, results)
+    return _Found(
+        partial(compose, plan, results),
+        partial(take_inventory, plan, results),
+        partial(gather_lookup, plan, results),
+    )
 
 
-def _report_on_results(
-    spec: Spec, spec_name: str, workers: "Workers", progress: Progress, inputs: "Inputs", date: str
-) -> "tuple[Report, Callable[[], Lookup]]":
+def _analyse_results(spec: Spec, spec_name: str, workers: "Workers", progress: Progress) -> _Found:
     from reportgen.plan import plan_results
 
     plan = _read(partial(plan_results, spec, spec_name), workers, progress)
 
     from reportgen.pipeline import analyse_results
     from reportgen.report.compose import compose_results
-    from reportgen.report.lookup import gather_results_lookup
+    from reportgen.report.lookup import gather_results_lookup, take_results_inventory
 
     comparisons, classes = analyse_results(plan, workers, progress)
-    with progress.step("Figures"):
-        report = compose_results(plan, comparisons, classes, inputs=inputs, date=date)
-    return report, partial(gather_results_lookup, plan, report.sections)
+    return _Found(
+        partial(compose_results, plan, comparisons, classes),
+        partial(take_results_inventory, plan),
+        gather_results_lookup,
+    )
 
 
 def _read(read: Callable[[], P], workers: "Workers", progress: Progress) -> P:

@@ -8,7 +8,6 @@ from functools import partial
 from operator import call
 
 from reportgen.document import Report
-from reportgen.lookup import Lookup
 from reportgen.parallel import Workers
 from reportgen.render.markdown import summary_markdown
 from reportgen.render.pages import brief_pages, print_page, screen_page
@@ -31,7 +30,7 @@ class Printing:
 
 def write_outputs(
     report: Report,
-    lookup: Callable[[], Lookup],
+    page_data: Callable[[], str],
     figures: Mapping[str, str],
     staging: Staging,
     renderer: Renderer,
@@ -46,7 +45,7 @@ def write_outputs(
         pending["summary.pdf"] = renderer.pdf(briefs, _BRIEF_PAGES)
 
     def write_page() -> None:
-        staging.write("report.html", screen_page(report, lookup(), figures))
+        staging.write("report.html", screen_page(report, page_data(), figures))
 
     def write_texts() -> None:
         staging.write("tables.xlsx", workbook(report.exports))

@@ -1,15 +1,16 @@
 """The study, packed for the page's script.
 
-The page holds one deflated block: JSON, a zero byte, then arrays. Every array is of whole numbers,
+The page holds one deflated block: arrays, a zero byte, then JSON. Every array is of whole numbers,
 and the JSON gives its offset, length, number of byte planes, and whether it holds differences.
 A number is stored as 1 + 2n, or as -2n if it is negative, which leaves 0 for a missing one. Text is
-stored as a position in one list, and a decimal as a multiple of its last shown digit.
+stored as a position in one list, which comes in parts, and a decimal as a multiple of its last
+shown digit.
 """
 
 import base64
 import json
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -20,60 +21,69 @@ import pyarrow.compute as pc
 
 from reportgen.arrays import Floats
 from reportgen.document import Column, Dots, Drawing, Figure, Grid, Report, Table, walk
-from reportgen.lookup import KEY_COLUMNS, Kind, Lookup, Profiles
+from reportgen.lookup import KEY_COLUMNS, Inventory, Kind, Lookup, Profiles
 from reportgen.render.cells import is_numeric, safe_link
 
 _INFINITE = 1e15
 _SMALL = 2**29  # up to here, the code of a difference fits in four bytes
 _FIXED_DECIMALS = {"integer": 0, "percent": 4, "p": 4}  # of a p-value, its log10 is kept
 _EFFORT = 5  # more takes twice the time, to save a fiftieth
+_GENE_TEXTS = ("gene", "ids", "synonyms", "name", "status")
+_TERM_TEXTS = ("source", "term_id", "term_name")
 
 
-def page_data(report: Report, lookup: Lookup) -> str:
-    """Return the block, in base64."""
-    packer = _Packer(lookup)
-    blocks = [block for section in report.sections for block in walk(section.blocks)]
-    genes = ("gene", "ids", "synonyms", "name", "status")
-    terms = ("source", "term_id", "term_name")
-    contents = {
-        "analysed": lookup.analysed,
-        "genes": {key: packer.texts(lookup.genes[key]) for key in genes},
-        "terms": {key: packer.texts(lookup.terms[key]) for key in terms}
-        | {
-            "url": packer.texts(
-                map(_address_pattern, *(lookup.terms[k].tolist() for k in ("url", "term_id")))
-            ),
-            "size": packer.numbers(np.diff(lookup.membership.indptr)),
-            "members": packer.numbers(lookup.membership.indices),
-        },
-        "named": {
-            kind: [packer.texts(_keys(table, kind)), packer.texts(table["title"])]
-            for kind, table in lookup.named.items()
-        },
-        "facts": [
-            {
-                **{key: getattr(facts, key) for key in ("title", "about", "absent")},
-                "parts": [
-                    [n, packer.frame(data, facts.columns)] for n, data in facts.parts.items()
-                ],
-            }
-            for facts in lookup.facts
-        ],
-        "profiles": lookup.profiles and _profiles(lookup.profiles, packer),
-        "tables": {
-            b.id: packer.frame(b.data, b.columns)
-            for b in blocks
-            if isinstance(b, Table) and len(b.data)
-        },
-        "figures": {
-            block.id: _marks(block.graphic.marks, packer)
-            for block in blocks
-            if isinstance(block, Figure) and isinstance(block.graphic, Drawing)
-        },
-    }
-    # Short blocks and few short matches suit planes of noisy numbers.
-    deflater = zlib.compressobj(_EFFORT, memLevel=6, strategy=zlib.Z_FILTERED)
-    return base64.b64encode(deflater.compress(packer.finish(contents)) + deflater.flush()).decode()
+class PageData:
+    """Packs the inventory at once, which can be done while the sections are written."""
+
+    def __init__(self, inventory: Inventory) -> None:
+        self._packer = packer = _Packer()
+        genes, terms, members = inventory.genes, inventory.terms, inventory.membership
+        packer.know({"gene": genes, "term": terms})
+        addresses = map(_address_pattern, terms["url"].tolist(), terms["term_id"].tolist())
+        self._contents = {
+            "analysed": inventory.analysed,
+            "genes": {key: packer.texts(genes[key]) for key in _GENE_TEXTS},
+            "terms": {key: packer.texts(terms[key]) for key in _TERM_TEXTS}
+            | {
+                "url": packer.texts(addresses),
+                "size": packer.numbers(np.diff(members.indptr)),
+                "members": packer.numbers(members.indices),
+            },
+            "profiles": inventory.profiles and _profiles(inventory.profiles, packer),
+        }
+        packer.store_texts()
+
+    def finish(self, report: Report, lookup: Lookup) -> str:
+        """Add the rest, and return the block in base64."""
+        packer = self._packer
+        packer.know(lookup.named)
+        blocks = [block for section in report.sections for block in walk(section.blocks)]
+        contents = {
+            "named": {
+                kind: [packer.texts(_keys(table, kind)), packer.texts(table["title"])]
+                for kind, table in lookup.named.items()
+            },
+            "facts": [
+                {
+                    **{key: getattr(facts, key) for key in ("title", "about", "absent")},
+                    "parts": [
+                        [n, packer.frame(data, facts.columns)] for n, data in facts.parts.items()
+                    ],
+                }
+                for facts in lookup.facts
+            ],
+            "tables": {
+                b.id: packer.frame(b.data, b.columns)
+                for b in blocks
+                if isinstance(b, Table) and len(b.data)
+            },
+            "figures": {
+                block.id: _marks(block.graphic.marks, packer)
+                for block in blocks
+                if isinstance(block, Figure) and isinstance(block.graphic, Drawing)
+            },
+        }
+        return base64.b64encode(packer.finish(self._contents | contents)).decode()
 
 
 def _address_pattern(url: str, term_id: str) -> str:
@@ -130,14 +140,20 @@ def _keys(table: pd.DataFrame, kind: Kind) -> pd.Series:
 class _Packer:
     """Collects arrays, and stores equal ones once. Each method returns what goes into the JSON."""
 
-    def __init__(self, lookup: Lookup) -> None:
-        tables: dict[Kind, pd.DataFrame] = {"gene": lookup.genes, "term": lookup.terms}
-        self._known = {
-            kind: _arrow(_keys(t, kind)) for kind, t in {**tables, **lookup.named}.items()
-        }
+    def __init__(self) -> None:
+        # Short blocks and few short matches suit planes of noisy numbers.
+        self._deflater = zlib.compressobj(_EFFORT, memLevel=6, strategy=zlib.Z_FILTERED)
+        self._deflated: list[bytes] = []
         self._offsets: dict[bytes, int] = {}
         self._size = 0
-        self._texts: list[tuple[list[int], pa.Array]] = []
+        self._known: dict[Kind, pa.Array] = {}
+        self._waiting: list[tuple[list[int], pa.Array]] = []
+        self._texts = _arrow([])  # those stored so far
+        self._text_parts: list[list[int]] = []
+
+    def know(self, tables: Mapping[Kind, pd.DataFrame]) -> None:
+        """Take the things that the rows of a frame may be about."""
+        self._known |= {kind: _arrow(_keys(table, kind)) for kind, table in tables.items()}
 
     def numbers(self, values: Any) -> list[int]:
         values = np.asarray(values)
@@ -157,9 +173,9 @@ class _Packer:
         return [self._store(content), len(values), planes, int(differenced)]
 
     def texts(self, texts: Iterable[Any]) -> list[int]:
-        """Return a list that `finish` fills in, once all texts are known."""
-        self._texts.append(([], _arrow(texts)))
-        return self._texts[-1][0]
+        """Return a list that `store_texts` fills in."""
+        self._waiting.append(([], _arrow(texts)))
+        return self._waiting[-1][0]
 
     def frame(self, data: pd.DataFrame, columns: Sequence[Column]) -> dict[str, Any]:
         keys = {
@@ -174,15 +190,23 @@ class _Packer:
             "columns": [self._column(data, column, has_terms) for column in columns],
         }
 
-    def finish(self, contents: dict[str, Any]) -> bytes:
-        coded = pa.concat_arrays([array for _, array in self._texts]).dictionary_encode()
-        positions, start = coded.indices.to_numpy(), 0
-        for packed, array in self._texts:
+    def store_texts(self) -> None:
+        arrays = [self._texts, *(array for _, array in self._waiting)]
+        coded = pa.concat_arrays(arrays).dictionary_encode()
+        positions, start = coded.indices.to_numpy(), len(self._texts)
+        for packed, array in self._waiting:
             packed += self.numbers(positions[start : start + len(array)])
             start += len(array)
-        texts = "\0".join(pc.replace_substring(coded.dictionary, "\0", "").to_pylist()).encode()
-        header = json.dumps(contents | {"texts": [self._store(texts), len(texts)]})
-        return b"".join([header.encode(), b"\0", *self._offsets])
+        if len(new := coded.dictionary[len(self._texts) :]):
+            joined = "\0".join(pc.replace_substring(new, "\0", "").to_pylist()).encode()
+            self._text_parts.append([self._store(joined), len(joined)])
+        self._texts, self._waiting = coded.dictionary, []
+
+    def finish(self, contents: dict[str, Any]) -> bytes:
+        self.store_texts()
+        end = "\0" + json.dumps(contents | {"texts": self._text_parts})
+        last = self._deflater.compress(end.encode()) + self._deflater.flush()
+        return b"".join([*self._deflated, last])
 
     def _column(self, data: pd.DataFrame, column: Column, has_terms: bool) -> dict[str, Any]:
         decimals = _FIXED_DECIMALS.get(column.kind, column.decimals)
@@ -203,6 +227,7 @@ class _Packer:
         if content not in self._offsets:
             self._offsets[content] = self._size
             self._size += len(content)
+            self._deflated.append(self._deflater.compress(content))
         return self._offsets[content]
 
 

@@ -15,10 +15,8 @@ from markupsafe import Markup
 
 from reportgen import __version__
 from reportgen.document import Figure, Report, Table, walk
-from reportgen.lookup import Lookup
 from reportgen.render.cells import is_numeric, show_table
 from reportgen.render.figures import svg_size
-from reportgen.render.page_data import page_data
 from reportgen.render.print_svg import for_print
 from reportgen.render.printed import printed
 from reportgen.resources import shipped
@@ -28,7 +26,8 @@ Plates = Callable[[Figure], dict[str, Any]]  # a figure as the PDF's template ta
 _SCRIPTS = ("base", "data", "names", "tables", "figures", "plots", "cards", "search", "page")
 
 
-def screen_page(report: Report, lookup: Lookup, figures: Mapping[str, str]) -> str:
+def screen_page(report: Report, study: str, figures: Mapping[str, str]) -> str:
+    """`study` is the block of `PageData`."""
     style = _style("screen.css")
     script = "\n".join(['"use strict";', *(_template_text(f"script/{n}.js") for n in _SCRIPTS)])
     policy = (
@@ -43,7 +42,7 @@ def screen_page(report: Report, lookup: Lookup, figures: Mapping[str, str]) -> s
         style=Markup(style),
         script=Markup(script),
         policy=Markup(policy),
-        study=Markup(page_data(report, lookup)),
+        study=Markup(study),
         graphic=lambda figure: _inline(figures[figure.id], figure.title),
     )
 

@@ -1,6 +1,6 @@
 """Gathering what the page can say of any gene, term, sample, module or class."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +9,7 @@ from scipy import sparse
 
 from reportgen.annotation import Annotation
 from reportgen.document import Section
-from reportgen.lookup import KEY_COLUMNS, Kind, Lookup
+from reportgen.lookup import KEY_COLUMNS, Inventory, Kind, Lookup
 from reportgen.pipeline import Results
 from reportgen.plan import Plan, ResultsPlan
 from reportgen.remarks import Skipped
@@ -20,7 +20,7 @@ _GENE_COLUMNS = ["gene", "ids", "synonyms", "name", "status"]
 _TERM_COLUMNS = ["source", "term_id", "term_name", "url"]
 
 
-def gather_lookup(plan: Plan, results: Results, sections: Sequence[Section]) -> Lookup:
+def take_inventory(plan: Plan, results: Results) -> Inventory:
     prepared, dropped, samples = plan.prepared, plan.prepared.dropped, plan.study.samples
     rows = plan.study.genes.drop_duplicates("gene").set_index("gene")["annotation_row"]
     dropped = dropped.assign(
@@ -28,44 +28,43 @@ def gather_lookup(plan: Plan, results: Results, sections: Sequence[Section]) -> 
         annotation_row=rows.reindex(dropped["gene"]).fillna(-1).to_numpy(int),
     )
     genes = [prepared.genes.assign(status="Measured, and analysed."), dropped]
-    lookup = _gather(genes, plan.annotation, sections, prepared.standardised)
-    labels = {} if isinstance(results.modules, Skipped) else results.modules.labels
-    named: dict[Kind, pd.DataFrame] = {
-        "sample": pd.DataFrame({"sample": samples.names, "title": samples.names}),
-        "module": pd.DataFrame({"module": [*labels], "title": [*map(" ".join, labels.items())]}),
-    }
     values = profiles(prepared, groupings(samples, results))
-    return replace(lookup, named={**lookup.named, **named}, profiles=values)
+    return replace(_inventory(genes, plan.annotation), profiles=values)
 
 
-def gather_results_lookup(plan: ResultsPlan, sections: Sequence[Section]) -> Lookup:
+def take_results_inventory(plan: ResultsPlan) -> Inventory:
     genes = plan.genes.assign(status="Among the genes of the results.")
-    return _gather([genes], plan.annotation, sections, standardised=False)
+    return _inventory([genes], plan.annotation)
 
 
-def _gather(
-    genes: list[pd.DataFrame],
-    known: Annotation | Skipped,
+def gather_lookup(plan: Plan, results: Results, sections: Sequence[Section]) -> Lookup:
+    labels = {} if isinstance(results.modules, Skipped) else results.modules.labels
+    return _lookup(sections, plan.study.samples.names, labels, plan.prepared.standardised)
+
+
+def gather_results_lookup(sections: Sequence[Section]) -> Lookup:
+    return _lookup(sections, [], {}, standardised=False)
+
+
+def _inventory(genes: list[pd.DataFrame], known: Annotation | Skipped) -> Inventory:
+    """`genes` starts with the table of the analysed ones."""
+    annotation = None if isinstance(known, Skipped) else known
+    return Inventory(_genes(genes, annotation), len(genes[0]), *_terms(genes[0], annotation))
+
+
+def _lookup(
     sections: Sequence[Section],
+    samples: Sequence[str],
+    modules: Mapping[str, str],
     standardised: bool,
 ) -> Lookup:
-    """Gather all that needs no samples. `genes` starts with the table of the analysed ones."""
     tables = {export.name: export.data for section in sections for export in section.exports}
-    annotation = None if isinstance(known, Skipped) else known
-    terms, membership = _terms(genes[0], annotation)
-    return Lookup(
-        genes=_genes(genes, annotation),
-        analysed=len(genes[0]),
-        terms=terms,
-        membership=membership,
-        named={
-            "sample": pd.DataFrame(columns=["sample", "title"]),
-            "module": pd.DataFrame(columns=["module", "title"]),
-            "class": _classes(tables),
-        },
-        facts=list(gather_facts(tables, standardised)),
-        profiles=None,
-    )
+    named: dict[Kind, pd.DataFrame] = {
+        "sample": pd.DataFrame({"sample": samples, "title": samples}),
+        "module": pd.DataFrame({"module": [*modules], "title": [*map(" ".join, modules.items())]}),
+        "class": _classes(tables),
+    }
+    return Lookup(named, list(gather_facts(tables, standardised)))
 
 
 def _genes(parts: list[pd.DataFrame], annotation: Annotation | None) -> pd.DataFrame:

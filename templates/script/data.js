@@ -12,7 +12,7 @@
  * @typedef {{columns: Packed, rows: Packed, box: number[]}} Grid
  * @typedef {Record<"gene" | "ids" | "synonyms" | "name" | "status", Packed>} GeneColumns
  * @typedef {Record<"source" | "term_id" | "term_name" | "url" | "size" | "members", Packed>} TermColumns
- * @typedef {{texts: [number, number], analysed: number, genes: GeneColumns, terms: TermColumns,
+ * @typedef {{texts: [number, number][], analysed: number, genes: GeneColumns, terms: TermColumns,
  *   named: Record<"sample" | "module" | "class", [Packed, Packed]>, facts: Facts[], profiles?: Profiles,
  *   tables: Record<string, Frame>, figures: Record<string, {dots: Dots[], grids: Grid[]}>}} Contents
  */
@@ -31,12 +31,12 @@ async function loadStudy() {
   const packed = new Uint8Array(binary.length);
   for (let i = 0; i < binary.length; i++) packed[i] = binary.charCodeAt(i);
   const stream = new Blob([packed]).stream().pipeThrough(new DecompressionStream("deflate"));
-  const whole = new Uint8Array(await new Response(stream).arrayBuffer());
-  const end = whole.indexOf(0);
-  contents = JSON.parse(new TextDecoder().decode(whole.subarray(0, end)));
-  bytes = whole.subarray(end + 1);
-  const [start, length] = contents.texts;
-  texts = new TextDecoder().decode(bytes.subarray(start, start + length)).split("\0");
+  bytes = new Uint8Array(await new Response(stream).arrayBuffer());
+  const decoder = new TextDecoder();
+  contents = JSON.parse(decoder.decode(bytes.subarray(bytes.lastIndexOf(0) + 1)));
+  texts = contents.texts.flatMap(([start, length]) =>
+    decoder.decode(bytes.subarray(start, start + length)).split("\0"),
+  );
 }
 
 /** Return an array of whole numbers, with NaN where one is missing. @param {Packed} packed */
