@@ -24,8 +24,8 @@ def one_command() -> Iterator[None]:
     # Nearly all objects come of importing and live to the end, so walking them is wasted work.
     gc.disable()
     # A thread in NumPy or Arrow needs the interpreter often and briefly, and by default waits 5 ms
-    # for it each time. Windows cannot wait less than one.
-    sys.setswitchinterval(1e-3 if sys.platform == "win32" else 1e-4)
+    # for it each time. Less than 1 ms costs more in switching than it saves.
+    sys.setswitchinterval(0.001)
     try:
         yield
     finally:
