@@ -96,9 +96,9 @@ def _reach(found: Classes) -> str:
     assert design is not None
     (size,) = size_texts(found, [found.terms.detectable])
     return (
-        f"With these {count(len(design.columns), 'sample')}, an average change of under about "
-        f"{size}{span_of(design)} would mostly be missed. A larger one can be too, where samples "
-        "differ widely."
+        f"With these {count(len(design.columns), 'sample')}, a pathway whose genes shift by under "
+        f"about {size} on average{span_of(design)} would usually be missed. A larger shift can be "
+        "missed too, where samples vary widely."
     )
 
 

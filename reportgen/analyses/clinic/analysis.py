@@ -41,7 +41,7 @@ _BLANK_ROW = {
     "kind": "",  # numeric, ordered, categorical or survival
     "strength": np.nan,  # the effect from 0 to 1, like a correlation without its sign
     "direction": 0.0,  # 1 if a numeric target rises with the variable, -1 if it falls, else 0
-    "highest": "",  # the level or cluster with the highest ranks, or hazard
+    "highest": "",  # the group whose ranks stand out most above the rest, or with most hazard
     "lowest": "",
     "note": "",  # why there is no verdict: TOO_FEW, TAKEN_OUT or CONSTANT
     "statistic": "",  # `test` without the source of its p-value

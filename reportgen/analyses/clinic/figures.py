@@ -87,7 +87,7 @@ def _group_figures(
             bars.append(Composition(group, column, verdict_of(row)))
     figures: list[Block] = []
     if bars:
-        caption = "Samples with no value are left out. The others are counted above each bar."
+        caption = "Above each bar is the number of its samples that have a value."
         graphic = composition_bars(bars)
         figures.append(Figure(f"clinic-bars{suffix}", "What each group holds.", caption, graphic))
     if boxes:

@@ -43,13 +43,13 @@ def evidence(row: pd.Series) -> str:
 
 
 def pattern(row: pd.Series) -> str:
-    """Return which way the association goes: "highest in T, lowest in B", or nothing."""
+    """Return which way the association goes: "high in T, low in B", or nothing."""
     if row["kind"] == "survival":
         if row["highest"]:
             return f"shortest in {row['highest']}, longest in {row['lowest']}"
         return f"{'longer' if row['direction'] > 0 else 'shorter'} at high values"
     if row["highest"]:
-        return f"highest in {row['highest']}, lowest in {row['lowest']}"
+        return f"high in {row['highest']}, low in {row['lowest']}"
     return {1: "the two rise together", -1: "one falls as the other rises", 0: ""}[row["direction"]]
 
 
@@ -62,7 +62,7 @@ def plain_link(row: pd.Series) -> str:
     """Return "falls as age rises (...)" of a numeric target, for the brief. Not for survival."""
     name, adjusted = row["variable"], p_clause(row["adjusted_p_value"], "adjusted p")
     if row["highest"]:
-        ends = f"highest in {row['highest']} and lowest in {row['lowest']}"
+        ends = f"high in {row['highest']} and low in {row['lowest']}"
         return f"follows {name}, being {ends} ({adjusted})"
     rho = number(row["direction"] * row["strength"])
     way = "rises with {}" if row["direction"] > 0 else "falls as {} rises"

@@ -69,7 +69,7 @@ def _with_covariates(lead: pd.Series, found: Associations, noun: str) -> str:
     if lead["adjusted_for"]:
         return ""
     if adjusted.empty:
-        return " This is not adjusted for any other variable."
+        return " Other variables, which could explain it, were not allowed for."
     row = adjusted[adjusted["against"] == lead["against"]].iloc[0]
     when = f"after allowing for {row['adjusted_for']}"
     if row.name in found.too_few.index:

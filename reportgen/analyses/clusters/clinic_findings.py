@@ -26,7 +26,7 @@ def target_names(clusters: SampleClusters) -> dict[str, str]:
     """Return what each target is called in a sentence."""
     several = clusters.cluster.nunique() > 1
     names = {target: f"the {target}" for target in clusters.groupings if several}
-    return names | {"position": "the main trend among the samples"}
+    return names | {"position": "the samples' main trend in expression"}
 
 
 def followed(target: str, group: pd.Series, associations: Associations, samples: Samples) -> str:

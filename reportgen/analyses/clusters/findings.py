@@ -36,7 +36,18 @@ def findings(
         told = match or followed("clusters", clusters.cluster, associations, samples)
         told = told or _unmatched(clusters.cluster, samples)
         groups = f"{_groups(clusters, doubts=not match)} {told}".strip()
-        return [_design(clusters.sorting, clusters.space)], [groups, *nested, *linked, *unlinked]
+        design = _design(clusters.sorting, clusters.space)
+        if len(odd := clusters.cluster.index[clusters.space.outliers]):
+            design += f" {listing(odd, 3)} {'are' if odd[1:].size else 'is'} unusual in some genes."
+        # Groups that join several levels qualify the claim that the samples sort by them.
+        joins = (
+            clusters.supported
+            and match
+            and not matched(clusters.cluster, samples, samples.factors, exactly=True)
+        )
+        told_first = 2 if joins else 1
+        all_found = [design, groups, *nested, *linked, *unlinked]
+        return all_found[:told_first], all_found[told_first:]
     told = followed("clusters", clusters.cluster, associations, samples)
     along = trend(clusters, associations)
     first = [f"{_groups(clusters, doubts=True)} {told}".strip(), *nested[:1], *linked]
@@ -200,5 +211,5 @@ def _design(sorting: Sorting, space: SampleSpace) -> str:
 
 
 def _source(row: pd.Series) -> str:
-    words = {INTERACTION: "the factors in combination", SUBJECT: "subject"}
+    words = {INTERACTION: f"the interaction {row['source']}", SUBJECT: "subject"}
     return words.get(row["role"], row["source"])

@@ -247,7 +247,7 @@ def _choose_samples(
     chosen = chosen & (table.notna() | ~known)[variables].all(axis=1).to_numpy()
     for name in (*variables, *covariates):
         of = None if name in variables else int(chosen.sum())
-        notes.leave_out(table.index[chosen & ~known[name]], f"with no {name}", of)
+        notes.leave_out(table.index[chosen & ~known[name]], f"with no value for {name}", of)
         chosen = chosen & known[name].to_numpy()
     return table[chosen]
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from reportgen.analyses.comparisons.analysis import Comparison
 from reportgen.analyses.comparisons.design import Design, Direction
+from reportgen.analyses.comparisons.presence import least_seen
 from reportgen.analyses.comparisons.question import RESPONSES, one_against, side_names
 from reportgen.analyses.comparisons.trajectories import typical_gene
 from reportgen.analyses.comparisons.wording import (
@@ -166,7 +167,7 @@ def _why_nothing(comparison: Comparison) -> str:
             "large changes could show."
         )
     few = design and design.model.residual_df < _FEW_DF
-    return " With so few samples, only large changes could show." if few else ""
+    return " With so few samples, a gene needs a large change to show." if few else ""
 
 
 def _lookalikes(comparison: Comparison) -> str:
@@ -186,9 +187,11 @@ def _one_group_only(comparison: Comparison, table: pd.DataFrame) -> str:
         part = table.iloc[rows]
         if len(names := part["gene"][part["only_in"] != ""]) and comparison.design:
             absent, present = side_names(comparison.design.labels)[:: 1 if side == "up" else -1]
+            size = comparison.design.labels.value_counts(sort=False).iloc[int(side == "up")]
+            most = "all" if least_seen(size) == size else "most"
             clauses.append(
-                f"{count(len(names), 'gene is', 'genes are')} seen in {present} and never in "
-                f"{absent}{led_by(names)}"
+                f"{count(len(names), 'gene is', 'genes are')} seen in {most} samples of {present} "
+                f"and none of {absent}{led_by(names)}"
             )
     if not clauses:
         return ""

@@ -114,7 +114,7 @@ def _name(
 
     Only the `foremost` may cover a dot, or have theirs touch one that is named already.
     """
-    centres, halves = dots, np.full(dots.shape, 2.0)
+    centres, halves = dots, np.full(dots.shape, 3.0)
     ways = np.array([(1, 0), (-1, 0), (0, -1), (1, -1), (-1, -1), (1, 1), (-1, 1)])
     reaches = np.repeat(_REACH, len(ways))
     ways = np.tile(ways, (len(_REACH), 1))
@@ -125,9 +125,10 @@ def _name(
         places = dot + ways * (half + 3.5 + reaches[:, None])
         free = ((places - half >= (_LEFT, _TOP - 3)) & (places + half <= corner)).all(axis=1)
         free &= (np.abs(places[:, None] - centres) >= half + halves).any(axis=2).all(axis=1)
-        # Nor may the line to a name run through another.
-        along = dot + np.linspace(0.2, 1, 5)[:, None, None] * (places - ways * half - dot)
-        crossed = np.abs(along[:, :, None] - centres[len(dots) :]) < halves[len(dots) :]
+        # Nor may the line to a name run through another, or through another's dot.
+        along = dot + np.linspace(0.2, 1, 9)[:, None, None] * (places - ways * half - dot)
+        apart = (np.abs(centres - dot) > 4).any(axis=1)
+        crossed = np.abs(along[:, :, None] - centres[apart]) < halves[apart] + 1
         free &= (reaches == 0) | ~crossed.all(axis=3).any(axis=(0, 2))
         if free.any():
             near = others[(np.abs(others - dot) < 2 * half + 5 + max(_REACH)).all(axis=1)]

@@ -101,13 +101,13 @@ def _findings(comparisons: Sequence[Comparison], overlap: pd.DataFrame) -> list[
     )
     if first.design and second.design and {*first.design.columns} & {*second.design.columns}:
         text += ", and using some of the same samples can add to that"
-    findings = [f"{text}.{_by_absence(first, second)}"]
+    findings = [f"{text}.{_by_absence([first, second])}"]
     counts = _times_listed(comparisons)
     if len(listed) > 2 and len(everywhere := counts.index[counts == len(listed)]):
         findings.append(
             f"{count(len(everywhere), 'gene changes', 'genes change')} in all {len(listed)} "
             f"comparisons{' that find any' * (len(listed) < len(comparisons))}"
-            f"{led_by(_with_sides(everywhere, listed))}."
+            f"{led_by(_with_sides(everywhere, listed))}.{_by_absence([*listed])}"
         )
     return findings
 
@@ -119,23 +119,24 @@ def _most_telling_first(comparisons: Sequence[Comparison], overlap: pd.DataFrame
     return overlap.take(np.lexsort((-overlap["in_both"], -overlap["in_both"] * alike)))
 
 
-def _by_absence(first: Comparison, second: Comparison) -> str:
-    if first.statistics is None or second.statistics is None:
-        return ""
-    tables = first.statistics, second.statistics
-    both = pd.merge(*(table[table["list"] != ""] for table in tables), on="gene")
-    if not (n := int(((both["only_in_x"] != "") | (both["only_in_y"] != "")).sum())):
+def _by_absence(comparisons: Sequence[Comparison]) -> str:
+    """Say how many of the genes that all these list are, in any, seen in one group only."""
+    tables = [c.statistics for c in comparisons if c.statistics is not None]
+    alone = {gene for table in tables for gene in table["gene"][table["only_in"] != ""]}
+    if not (n := len(alone.intersection(*(_directions(c).index for c in comparisons)))):
         return ""
     some = count(n, "rests", "rest")
-    return f" Of those shared, {some} on absence from a group, which may be technical."
+    return f" Of the shared genes, {some} on absence from a group, which may be technical."
 
 
 def _with_sides(genes: pd.Index, listed: dict[Comparison, pd.Series]) -> pd.Index:
-    """Say of each gene which way it goes, where it goes one way throughout."""
+    """Say of each gene which way it goes."""
     if not all(map(_is_signed, listed)):
         return genes
     signs = pd.concat(listed.values(), axis=1).loc[genes].mean(axis=1)
-    return pd.Index(genes + signs.map({1: " (higher)", -1: " (lower)"}).fillna("").to_numpy())
+    return pd.Index(
+        genes + signs.map({1: " (higher)", -1: " (lower)"}).fillna(" (direction varies)").to_numpy()
+    )
 
 
 def _agreement(pair: pd.Series) -> str:

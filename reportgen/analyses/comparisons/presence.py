@@ -21,6 +21,11 @@ class OneSided:
     false_discovery_rate: Floats
 
 
+def least_seen(size: int) -> int:
+    """Return how many of a group must show a gene."""
+    return max(_LEAST_SEEN, int(np.ceil(_MOST_OF_A_GROUP * size)))
+
+
 def find_one_sided(values: Floats, is_case: Bools) -> OneSided:
     """Find such genes among genes x observations, with the false discovery rate of each.
 
@@ -42,7 +47,7 @@ def find_one_sided(values: Floats, is_case: Bools) -> OneSided:
     everywhere = _log_subset_sums(log_odds)
     chance, one_sided = np.zeros(len(everywhere)), np.zeros(len(values), bool)
     for side, there in ((is_case, in_case), (~is_case, totals - in_case)):
-        least = max(_LEAST_SEEN, int(np.ceil(_MOST_OF_A_GROUP * side.sum())))
+        least = least_seen(side.sum())
         sizes = slice(least, side.sum() + 1)
         chance[sizes] += (
             np.exp(_log_subset_sums(log_odds[side])[sizes] - everywhere[sizes]) + 1e-300

@@ -29,8 +29,8 @@ from reportgen.study import Prepared
 from reportgen.wording import count
 
 _ONE_SIDED = (
-    "Genes of one group only are in order of abundance. Their false discovery rate is estimated "
-    "from how many there are, so many share one, and it can be below a gene's own p."
+    "Genes seen in one group only are in order of abundance, and are judged together: the false "
+    "discovery rate is that of their list, not of each gene."
 )
 _TOP_GENES = 10
 _ALL_OR_NONE = math.log2(10_000)

@@ -116,7 +116,8 @@ def _what_was_found(modules: Modules, clear: pd.DataFrame) -> str:
 def _artefacts(table: pd.DataFrame) -> str:
     text = ""
     if len(level := table.loc[table["may_reflect_level"], "module"]):
-        text += f" {listing(level, 3)} may only reflect how highly genes are expressed."
+        noun, are = ("Modules", "artefacts") if len(level) > 1 else ("Module", "an artefact")
+        text += f" {noun} {listing(level, 3)} may be {are} of grouping genes of like abundance."
     if len(lone := table[table["one_sample"] != ""]):
         verb = "each rest" if len(lone) > 1 else "rests"
         samples = listing(lone["one_sample"].unique(), 3)
@@ -183,7 +184,7 @@ def _variable_findings(modules: Modules, grid: Associations) -> tuple[list[str],
         return [
             f"Module {clearest}"
             if n == len(best) == 1
-            else f"{text} Among the clearest, {clearest}"
+            else f"{text} One of the strongest links: {clearest}"
         ], []
     if len(tests.tested):
         tested = listing(tests.tested["variable"].unique(), 5, "or")

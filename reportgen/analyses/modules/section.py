@@ -46,7 +46,7 @@ _MOST_IN_GRID = 24
 _DOUBTS = {  # a column of the modules' table: its mark, and what that means
     "may_reflect_level": (
         "†",
-        "May be an artefact of how highly its genes are expressed.",
+        "May be an artefact of grouping genes of like abundance.",
     ),
     "one_sample": ("‡", "Mostly the pattern of one sample."),
 }

@@ -11,6 +11,7 @@ from reportgen.analyses.quality.figures import (
     quality_figures,
     shows_only_the_design,
 )
+from reportgen.analyses.quality.sex_markers import SexCheck
 from reportgen.annotation import Annotation
 from reportgen.arrays import Ints
 from reportgen.document import Block, Bullets, Column, Export, Paragraph, Rank, Section, Table
@@ -211,9 +212,15 @@ def _quality_cautions(quality: Quality) -> list[str]:
         cautions.append(
             f"The sex markers ({', '.join(sex.markers)}) contradict the sample table in "
             f"{listing(wrong, 20)}. This can mean a slip in the table or swapped samples. No "
-            "sample was left out for it."
+            f"sample was left out for it.{_mixtures(sex)}"
         )
     return cautions
+
+
+def _mixtures(sex: SexCheck) -> str:
+    if not len(names := sex.recorded.index[sex.mixed]):
+        return ""
+    return f" Both kinds of marker are high in {listing(names, 6)}, which can mean mixed samples."
 
 
 def _quality_advice(quality: Quality) -> list[str]:

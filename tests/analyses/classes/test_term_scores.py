@@ -21,7 +21,7 @@ def test_hallmark_terms_are_scored_and_tested_with_no_comparison(tmp_path):
     assert best["variable"] == "group" and best["adjusted_p_value"] < 1e-4
     assert "planted 0" in set(report.tables["clinical"].query("significant")["against"])
     assert (report.directory / "figures" / "term-scores-heatmap.svg").exists()
-    assert '"planted 0" follows group, being highest in treated' in (
+    assert '"planted 0" follows group, being high in treated' in (
         report.directory / "summary.md"
     ).read_text("utf-8")
 

@@ -21,7 +21,9 @@ def test_genes_of_one_group_only_are_listed_and_named():
     comparison = run(replace(make_prepared(values), missing_is_unseen=True), SIX, **TWO_GROUPS)
     assert set(comparison.lists["up"]) == set(range(15))
     assert (comparison.statistics["only_in"][:15] == "b").all()
-    assert gene_findings(comparison)[0].startswith("15 genes are seen in b and never in a, led by")
+    assert gene_findings(comparison)[0].startswith(
+        "15 genes are seen in all samples of b and none of a, led by"
+    )
     assert not listed_in(run(values, SIX, **TWO_GROUPS))
 
 

@@ -156,7 +156,7 @@ def test_a_module_that_may_only_reflect_level_is_not_named_in_the_brief():
     section = section_of(replace(study))
     assert "The clearest module is M2 (T0001)" in section.findings[0]
     assert "T0000" not in section.findings[0]
-    assert "M1 may only reflect how highly genes are expressed." in section.findings[0]
+    assert "M1 may be an artefact of grouping genes of like abundance." in section.findings[0]
 
 
 def test_the_term_in_a_name_leads_the_table_of_terms():
