@@ -42,7 +42,7 @@ MOST_MARKS = 40  # modules in a figure of the HTML page
 _KEY_MARKS, _FEW_MARKS, _KEY_HEIGHT = 12, 8, 260.0
 _FOLLOWING = 3  # places in the key figure for the modules that follow the samples' variables most
 _MOST_DETAILS = MOST_MARKS  # each band has a fold to lead to; the page opens any module as a card
-_MOST_IN_GRID = 24
+_FEWEST_IN_GRID, _MOST_IN_GRID = 12, 24  # between these, as many as follow any variable
 _DOUBTS = {  # a column of the modules' table: its mark, and what that means
     "may_reflect_level": (
         "†",
@@ -242,14 +242,16 @@ def _clinic(modules: Modules, grid: Associations) -> list[Block]:
         row["module"]: f"{_marked(row)} {name}" for row, name in zip(rows, names, strict=True)
     }
     caption = f"Each module's main pattern over the samples is tested. {GRID_CAPTION}"
-    if len(labels) > _MOST_IN_GRID:
-        caption += f" The {_MOST_IN_GRID} modules with the smallest p-values are shown."
-    caption += _explained(labels[module] for module in shown_targets(grid.table, _MOST_IN_GRID))
+    linked = grid.table.loc[grid.table["significant"], "against"].nunique()
+    most = min(max(linked, _FEWEST_IN_GRID), _MOST_IN_GRID)
+    if len(labels) > most:
+        caption += f" The {most} modules with the smallest p-values are shown."
+    caption += _explained(labels[module] for module in shown_targets(grid.table, most))
     figure = Figure(
         "module-grid",
         "Modules against the variables of the samples.",
         caption,
-        association_grid(grid.table, labels=labels, most_targets=_MOST_IN_GRID),
+        association_grid(grid.table, labels=labels, most_targets=most),
         Rank.EVIDENCE if grid.table["significant"].any() else Rank.DETAIL,
     )
     return [figure, *survival_forest(grid, labels, id="module-survival", noun="module")]
