@@ -1,12 +1,12 @@
 """Opening input files, gzipped or not, within the limits on reading."""
 
-import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BufferedIOBase
 from pathlib import Path
 
+import chardet
 from isal import igzip, isal_zlib
 
 from reportgen.errors import InputError, input_error
@@ -19,7 +19,6 @@ MAX_LINES = 50_000_000  # of any file
 MAX_LINE_BYTES = 2**25
 
 _READ_UNMEASURED = 2**27
-_CONTROL = re.compile(rb"[^\t\n\r -~]")
 # What Excel and Windows save. With more candidates, short Western files are mistaken for others.
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 
@@ -79,13 +78,11 @@ def plain_text(content: bytes, file: str) -> bytes:
 
 def _as_utf8(content: bytes) -> bytes | None:
     """Return text in UTF-8, or None for what is not text."""
-    if content.isascii() and b"\0" not in content and not _CONTROL.search(content, 0, 2**16):
-        return content
-    import chardet  # slow to load, and seldom needed
-
     encoding = chardet.detect(
         content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS, compat_names=False
     )["encoding"]
+    if encoding == "ascii":  # spares two copies of a large file
+        return content
     return None if encoding is None else content.decode(encoding, "replace").encode()
 
 
