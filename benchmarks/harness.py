@@ -43,6 +43,13 @@ def best_time(task: Callable[[], object], repeats: int = 3) -> float:
     return min(times)
 
 
+def time_command(command: Sequence[object], env: dict[str, str] | None = None) -> float:
+    """Return a command's wall time. Watching its memory would take some of a core from it."""
+    start = time.perf_counter()
+    subprocess.run(list(map(str, command)), capture_output=True, check=True, env=env)
+    return time.perf_counter() - start
+
+
 def run_command(
     command: Sequence[object], env: dict[str, str] | None = None
 ) -> tuple[float, float]:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import reportgen
-from benchmarks.harness import Timing, r_seconds, run_command
+from benchmarks.harness import Timing, r_seconds, run_command, time_command
 from benchmarks.studies import comparison, simulate
 from reportgen.resources import shipped
 
@@ -37,7 +37,7 @@ write.csv(results(DESeq(DESeqDataSetFromMatrix(x, s, ~ group), quiet = TRUE)), f
 
 def run(data: Path) -> Iterator[Timing]:
     compileall.compile_dir(Path(reportgen.__file__).parent, quiet=1)  # as pip does on installing
-    yield Timing("`--help`", min(run_command([*_COMMAND, "--help"])[0] for _ in range(5)))
+    yield Timing("`--help`", min(time_command([*_COMMAND, "--help"]) for _ in range(5)))
     with tempfile.TemporaryDirectory() as temporary:
         work = Path(temporary)
         yield _beside_deseq2(data / "two-groups/rna_NHBE_IFNB", work)
@@ -57,8 +57,9 @@ def _beside_deseq2(study: Path, work: Path) -> Timing:
     """Process against process, in turns, on a study of 3 against 3."""
     ours = [*_COMMAND, "build", study / "spec.toml", "--out", work / "small"]
     theirs = ["Rscript", "-e", _DESEQ2, study / "x.tsv.gz", study / "s.tsv", work / "deseq2.csv"]
-    runs = [(run_command(ours), run_command(theirs)) for _ in range(4)]
-    (seconds, peak), (peer, _) = map(min, zip(*runs, strict=True))
+    _, peak = run_command(ours)
+    runs = [(time_command(ours), time_command(theirs)) for _ in range(4)]
+    seconds, peer = map(min, zip(*runs, strict=True))
     task = "`build`, RNA-seq of 3 against 3"
     return Timing(task, seconds, "DESeq2, one table", peer, peak, _sizes(work / "small"))
 
@@ -75,17 +76,17 @@ def _beside_wgcna(data: Path, work: Path) -> Iterator[Timing]:
     for name, spec in (("sample study", shipped("configs") / "demo.toml"), ("tcga-gbm", gbm)):
         out = work / f"{spec.stem}-report"
         command = [*_COMMAND, "build", spec, "--out", out]
-        runs = {"": sorted(run_command(command, uncompiled) for _ in range(4))}
-        if spec is not gbm:  # the slowest of its runs was the one that compiled
-            runs[", first run"] = runs[""][::-1]
+        first, *later = (time_command(command, uncompiled) for _ in range(4))
+        _, peak = run_command(command, uncompiled)
+        runs = {"": min(later)} | ({} if spec is gbm else {", first run": first})
         peer = r_seconds(_WGCNA, out / "tables/prepared_matrix.tsv")
-        for which, ((seconds, peak), *_) in runs.items():
+        for which, seconds in runs.items():
             yield Timing(
                 f"`build` with comparisons, {name}{which}",
                 seconds,
                 "WGCNA",
                 peer,
-                peak,
+                None if which else peak,
                 _sizes(out),
             )
 
