@@ -48,6 +48,7 @@ class Build:
 class _Found:
     """What can be made of a finished analysis."""
 
+    inputs: "Inputs"
     compose: "Callable[..., Report]"  # takes `inputs` and `date`
     inventory: "Callable[[], Inventory]"
     lookup: "Callable[[Sequence[Section]], Lookup]"
@@ -99,7 +100,6 @@ def _build(
     date = _build_date()
     with _workers(threads) as workers, compiling_ahead(workers.threads):
         progress.threads(workers.threads)
-        inputs = _checksums(spec)
         analyse = _analyse_study if spec.expression else _analyse_results
         found = analyse(spec, spec_name, workers, progress)
 
@@ -117,14 +117,16 @@ def _build(
         with progress.step("Figures"), workers.side_by_side() as start:
             # Without "html", the page is written only if the PDF fails.
             packing = start(pack) if "html" in spec.output.formats else pack
-            report = start(partial(found.compose, inputs=inputs, date=date))()
+            report = start(partial(found.compose, inputs=found.inputs, date=date))()
         with progress.step("Report and tables"), folder.staging() as staging:
             svgs = draw_figures(report, renderer)
             printing = write_outputs(
                 report, page_data, svgs, staging, renderer, spec.output, workers
             )
             settings = spec.model_dump(mode="json")
-            record = results_record(report, spec=settings, inputs=inputs, outputs=staging.checksums)
+            record = results_record(
+                report, spec=settings, inputs=found.inputs, outputs=staging.checksums
+            )
             record["cautions"] += printing.cautions
             kept = staging.publish(results_json(record))
     tables = {export.name: export.data for export in report.exports}
@@ -134,7 +136,7 @@ def _build(
 def _analyse_study(spec: Spec, spec_name: str, workers: "Workers", progress: Progress) -> _Found:
     from reportgen.plan import make_plan
 
-    plan = _read(partial(make_plan, spec, spec_name), workers, progress)
+    plan, inputs = _read(make_plan, spec, spec_name, workers, progress)
 
     from reportgen.pipeline import analyse
     from reportgen.report.compose import compose, in_color
@@ -143,6 +145,7 @@ def _analyse_study(spec: Spec, spec_name: str, workers: "Workers", progress: Pro
     results = analyse(plan, workers, progress)
     plan = in_color(plan, results)
     return _Found(
+        inputs,
         partial(compose, plan, results),
         partial(take_inventory, plan, results),
         partial(gather_lookup, plan, results),
@@ -152,7 +155,7 @@ def _analyse_study(spec: Spec, spec_name: str, workers: "Workers", progress: Pro
 def _analyse_results(spec: Spec, spec_name: str, workers: "Workers", progress: Progress) -> _Found:
     from reportgen.plan import plan_results
 
-    plan = _read(partial(plan_results, spec, spec_name), workers, progress)
+    plan, inputs = _read(plan_results, spec, spec_name, workers, progress)
 
     from reportgen.pipeline import analyse_results
     from reportgen.report.compose import compose_results
@@ -160,19 +163,27 @@ def _analyse_results(spec: Spec, spec_name: str, workers: "Workers", progress: P
 
     comparisons, classes = analyse_results(plan, workers, progress)
     return _Found(
+        inputs,
         partial(compose_results, plan, comparisons, classes),
         partial(take_results_inventory, plan),
         gather_results_lookup,
     )
 
 
-def _read(read: Callable[[], P], workers: "Workers", progress: Progress) -> P:
+def _read(
+    read: Callable[[Spec, str], P],
+    spec: Spec,
+    spec_name: str,
+    workers: "Workers",
+    progress: Progress,
+) -> "tuple[P, Inputs]":
     """Reading leaves the interpreter mostly free, so the rest of the program loads beside it."""
     with progress.step("Reading the study"), workers.side_by_side() as start:
-        reading, loading = start(read), start(_load_the_rest)
+        reading, loading = start(partial(read, spec, spec_name)), start(_load_the_rest)
+        summing = start(partial(_checksums, spec))
         plan = reading()
         loading()
-    return plan
+        return plan, summing()
 
 
 def _load_the_rest() -> None:
