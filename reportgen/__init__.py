@@ -6,7 +6,7 @@ if TYPE_CHECKING:
     from reportgen.commands.build import Build, build, input_files
     from reportgen.errors import InputError, ReportgenError
 
-__version__ = "0.2.0.dev0"
+__version__ = "0.2.0"
 __all__ = ["Build", "InputError", "ReportgenError", "__version__", "build", "input_files"]
 
 
