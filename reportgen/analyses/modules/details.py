@@ -21,7 +21,7 @@ from reportgen.wording import count, listing, number, p_clause, percent
 Row = dict[Any, Any]
 
 _FLOOR = "Adjusted p comes from shuffles, whose number sets a floor under it."
-_MOST_FIGURES = 40
+_MOST_FIGURES = 24  # each adds 14 kB to the page of a large cohort
 _MOST_GENES = 20  # drawn
 _SHOWN = (*TERM_KEYS, *P_KEYS, "log10_adjusted_p_value", "url", "size", "folded")
 
