@@ -1,10 +1,10 @@
 """No output of the real command holds what points to a person."""
 
 import io
-import subprocess
 import zipfile
 
 import numpy as np
+from pypdf import PdfReader
 
 from tests.commands.commands import files_in, page_data, reportgen
 from tests.readers.made import matrix_text, text_of, write
@@ -27,7 +27,9 @@ WEIGHTS = [137.9, 61.3, 72.4, 66.8, 80.6, 75.2, 69.1, 83.7, 78.5, 64.9, 71.6, 38
 
 def text_of_output(name, content):
     if name.endswith(".pdf"):
-        return subprocess.run(["pdftotext", "-", "-"], input=content, capture_output=True).stdout
+        text = " ".join(page.extract_text() for page in PdfReader(io.BytesIO(content)).pages)
+        assert "genes were analysed" in text
+        return text.encode()
     if name.endswith(".xlsx"):
         with zipfile.ZipFile(io.BytesIO(content)) as book:
             return b"".join(map(book.read, book.namelist()))
