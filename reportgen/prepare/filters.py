@@ -90,7 +90,7 @@ def drop_low_counts(draft: Draft, min_count: float | None) -> None:
         rule += f", or a higher level in fewer (√({enough}/k) times as high in k samples, k ≥ 2)"
     draft.methods.append(f"{rule}.")
     fix = "Check that the values are raw counts, or lower min_count under [expression]."
-    why = f"with too few counts (under about {min_count:g} in most samples)"
+    why = "with too few counts"
     draft.drop(at_best < min_count, reason="too few reads", why=why, fix=fix)
 
 

@@ -55,7 +55,10 @@ def matched(
         whole, pure = cells.sum().max() == 1, cells.sum(axis=1).max() == 1
         if len(cells) < 2 or not cells.any(axis=1).all() or not whole or (exactly and not pure):
             continue
-        parts = [f"{listing(cells.columns[row])} in {own}" for own, row in cells.iterrows()]
+        levels = {own: listing(cells.columns[row]) for own, row in cells.iterrows()}
+        parts = [f"{words} in {own}" for own, words in levels.items()]
+        if _CODE.fullmatch(str(cells.columns[0])):  # "0 in C1" would read as a count
+            parts = [f"{own} has {name} {words}" for own, words in levels.items()]
         how = f": {listing(parts) if pure else '; '.join(parts)}" * (
             cells.shape[1] <= _MOST_MATCHED
         )

@@ -38,7 +38,8 @@ def findings(
         groups = f"{_groups(clusters, doubts=not match)} {told}".strip()
         design = _design(clusters.sorting, clusters.space)
         if len(odd := clusters.cluster.index[clusters.space.outliers]):
-            design += f" {listing(odd, 3)} {'are' if odd[1:].size else 'is'} unusual in some genes."
+            who = f"{listing(odd, 3)} {'are' if odd[1:].size else 'is'}"
+            design += f" {who} unusual in some genes, which alone does not make an outlier."
         # Groups that join several levels qualify the claim that the samples sort by them.
         joins = (
             clusters.supported

@@ -17,7 +17,7 @@ from reportgen.samples import Samples
 from reportgen.study import Prepared
 from reportgen.wording import listing
 
-_CIRCULAR = "A subtype that was itself derived from expression is likely to follow the clusters."
+_CIRCULAR = "If a subtype was defined by expression, its match with the clusters confirms nothing."
 
 
 def sample_clusters_section(

@@ -14,11 +14,15 @@ from reportgen.analyses.comparisons.methods import comparison_methods
 from reportgen.analyses.comparisons.wording import is_slope
 from reportgen.charts.colors import DIVERGING, Ramp
 from reportgen.charts.heatmap import heatmap
-from reportgen.document import Block, Column, Export, Figure, Rank, Section, Table
+from reportgen.document import Block, Column, Export, Figure, Paragraph, Rank, Section, Table
 from reportgen.samples import Samples
 from reportgen.wording import count, quoted
 
 _HEATMAP_GENES = 36
+_OF_INTERACTIONS = (
+    "In an interaction, higher means that a gene rises more or falls less in one group than in the "
+    "other, not that it is more abundant."
+)
 _GENE_COLUMNS = [
     *("comparison", "gene", "gene_id", "log2_fold_change", *P_KEYS),
     *("statistic", "mean_expression", "list", "only_in", "trajectory"),
@@ -37,6 +41,8 @@ def overview_section(comparisons: Sequence[Comparison]) -> Section:
         overlap = _most_telling_first(comparisons, overlap)
         findings = _findings(comparisons, overlap)
         blocks = [overlap_table(overlap), *_shared_heatmap(comparisons)] if findings else []
+        if findings and any(map(_is_interaction, comparisons)):
+            blocks.append(Paragraph(_OF_INTERACTIONS, "note"))
     methods = comparison_methods(comparisons)
     return Section("comparisons", "In common", findings, blocks, methods=methods, exports=exports)
 
@@ -131,7 +137,7 @@ def _by_absence(comparisons: Sequence[Comparison]) -> str:
 
 def _with_sides(genes: pd.Index, listed: dict[Comparison, pd.Series]) -> pd.Index:
     """Say of each gene which way it goes."""
-    if not all(map(_is_signed, listed)):
+    if not all(_is_signed(c) and not _is_interaction(c) for c in listed):
         return genes
     signs = pd.concat(listed.values(), axis=1).loc[genes].mean(axis=1)
     return pd.Index(
@@ -192,6 +198,10 @@ def _shared_heatmap(comparisons: Sequence[Comparison]) -> list[Figure]:
     caption += " Grey cells have no fold change." * bool(changes.isna().any(axis=None))
     title = f"Genes that change in {'the most' if several else 'both'} comparisons."
     return [Figure("comparison-shared", title, caption, graphic)]
+
+
+def _is_interaction(comparison: Comparison) -> bool:
+    return comparison.design is not None and comparison.design.kind == "interaction"
 
 
 def _is_signed(comparison: Comparison) -> bool:

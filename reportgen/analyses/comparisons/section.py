@@ -11,7 +11,7 @@ from reportgen.analyses.comparisons.analysis import Comparison
 from reportgen.analyses.comparisons.design import Design
 from reportgen.analyses.comparisons.figures import gene_figures, top_rows, top_title
 from reportgen.analyses.comparisons.findings import gene_findings
-from reportgen.analyses.comparisons.question import one_against
+from reportgen.analyses.comparisons.question import side_names
 from reportgen.analyses.comparisons.responses import common_pattern, responses
 from reportgen.analyses.comparisons.wording import (
     change_title,
@@ -155,10 +155,10 @@ def _what_changes(design: Design | None) -> str:
         return "The change is from the lowest group to the highest."
     if design.kind == "two courses" and not design.signed:
         assert design.question.strata is not None
+        control, case = side_names(design.question.strata)
         return (
-            "The change is not the gap between the two courses, but how far they have moved apart "
-            "since the start, when that is largest. It is positive if the gene rose more or fell "
-            f"less {one_against(design.question.strata)}."
+            f"The change is a gene's rise since the start in {case}, minus that in {control}, at "
+            "the time when this is largest. The widest gap between its curves may come at another."
         )
     return "The change is from the start to the time when it is largest." * bool(span_of(design))
 

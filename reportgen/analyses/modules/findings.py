@@ -9,6 +9,7 @@ from reportgen.analyses.clinic.findings import plain_link
 from reportgen.analyses.clinic.survival_findings import survival_findings
 from reportgen.analyses.modules.analysis import Modules
 from reportgen.analyses.modules.methods import PER_BRANCH
+from reportgen.analyses.modules.traits import BROAD_SIZE
 from reportgen.samples import Samples
 from reportgen.wording import count, listing
 
@@ -236,5 +237,8 @@ def how_to_read(modules: Modules) -> str:
         which = "A module that no pathway fits" if modules.search else "Each module"
         sentences.append(f"{which} is named by its most typical genes.")
     if table["broad_trend"].any():
-        sentences.append("A broad trend has hundreds or thousands of genes.")
+        text = f"A broad trend has over {BROAD_SIZE} genes"
+        if modules.search:
+            text += f" and no pathway that holds many of them, or over {modules.options.max_size:,}"
+        sentences.append(f"{text}.")
     return " ".join(sentences)
