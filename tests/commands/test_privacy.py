@@ -1,10 +1,12 @@
 """No output of the real command holds what points to a person."""
 
 import io
+import shutil
+import subprocess
 import zipfile
 
 import numpy as np
-from pypdf import PdfReader
+import pytest
 
 from tests.commands.commands import files_in, page_data, reportgen
 from tests.readers.made import matrix_text, text_of, write
@@ -27,9 +29,10 @@ WEIGHTS = [137.9, 61.3, 72.4, 66.8, 80.6, 75.2, 69.1, 83.7, 78.5, 64.9, 71.6, 38
 
 def text_of_output(name, content):
     if name.endswith(".pdf"):
-        text = " ".join(page.extract_text() for page in PdfReader(io.BytesIO(content)).pages)
-        assert "genes were analysed" in text
-        return text.encode()
+        # pypdf misreads a font that lacks some letters, as it may here.
+        text = subprocess.check_output(["pdftotext", "-", "-"], input=content)
+        assert b"genes were analysed" in text
+        return text
     if name.endswith(".xlsx"):
         with zipfile.ZipFile(io.BytesIO(content)) as book:
             return b"".join(map(book.read, book.namelist()))
@@ -37,6 +40,8 @@ def text_of_output(name, content):
 
 
 def test_init_check_and_build_disclose_nothing_private(tmp_path):
+    if not shutil.which("pdftotext"):
+        pytest.skip("no pdftotext on the PATH")
     by_person = PRIVATE | {
         "group": each(["control", "treated"], 6),
         "illness": [RARE[0], *["asthma", "gout"] * 5, RARE[1]],
