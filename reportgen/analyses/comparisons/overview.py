@@ -107,13 +107,13 @@ def _findings(comparisons: Sequence[Comparison], overlap: pd.DataFrame) -> list[
     )
     if first.design and second.design and {*first.design.columns} & {*second.design.columns}:
         text += ", and using some of the same samples can add to that"
-    findings = [f"{text}.{_by_absence([first, second])}"]
+    findings = [f"{text}.{_by_absence({c: listed[c] for c in (first, second)})}"]
     counts = _times_listed(comparisons)
     if len(listed) > 2 and len(everywhere := counts.index[counts == len(listed)]):
         findings.append(
             f"{count(len(everywhere), 'gene changes', 'genes change')} in all {len(listed)} "
             f"comparisons{' that find any' * (len(listed) < len(comparisons))}"
-            f"{led_by(_with_sides(everywhere, listed))}.{_by_absence([*listed])}"
+            f"{led_by(_with_sides(everywhere, listed))}.{_by_absence(listed)}"
         )
     return findings
 
@@ -121,15 +121,16 @@ def _findings(comparisons: Sequence[Comparison], overlap: pd.DataFrame) -> list[
 def _most_telling_first(comparisons: Sequence[Comparison], overlap: pd.DataFrame) -> pd.DataFrame:
     """What an interaction shares with anything, or one factor with another, says little."""
     asked = [(c.design.kind, c.design.variable) if c.design else () for c in comparisons]
-    alike = [a == b and "interaction" not in a for a, b in combinations(asked, 2)]
+    plain = [not _is_interaction(c) for c in comparisons]
+    alike = [plain[a] and asked[a] == asked[b] for a, b in combinations(range(len(asked)), 2)]
     return overlap.take(np.lexsort((-overlap["in_both"], -overlap["in_both"] * alike)))
 
 
-def _by_absence(comparisons: Sequence[Comparison]) -> str:
+def _by_absence(listed: dict[Comparison, pd.Series]) -> str:
     """Say how many of the genes that all these list are, in any, seen in one group only."""
-    tables = [c.statistics for c in comparisons if c.statistics is not None]
+    tables = [c.statistics for c in listed if c.statistics is not None]
     alone = {gene for table in tables for gene in table["gene"][table["only_in"] != ""]}
-    if not (n := len(alone.intersection(*(_directions(c).index for c in comparisons)))):
+    if not (n := len(alone.intersection(*(genes.index for genes in listed.values())))):
         return ""
     some = count(n, "rests", "rest")
     return f" Of the shared genes, {some} on absence from a group, which may be technical."

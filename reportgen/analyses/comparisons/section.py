@@ -45,11 +45,8 @@ def genes_section(
 ) -> Section:
     """Return what a comparison's section says of its genes."""
     figures, table = gene_figures(comparison, prepared, samples, anchor), comparison.statistics
-    findings, differential, changes = (
-        gene_findings(comparison, prepared),
-        comparison.differential,
-        {},
-    )
+    findings, differential = gene_findings(comparison, prepared), comparison.differential
+    changes: dict[str, Floats] = {}
     if prepared and differential and differential.design.kind == "interaction":
         changes = responses(differential, prepared)
         findings[0] += common_pattern(differential, changes)
